@@ -25,7 +25,8 @@ from sklearn.model_selection import StratifiedKFold
 from biasvar._checks import Array, Rng, Seed, as_count, noted, require_memory
 from biasvar._engine.cloning import Model, describe, with_parameter
 from biasvar._engine.observed import Data
-from biasvar._engine.resampling import fit_splits
+from biasvar._engine.parallel import one_blas_thread
+from biasvar._engine.resampling import fit_looped
 from biasvar._engine.rivals import references
 from biasvar._engine.scores import Scorer, as_grid, set_up
 from biasvar._engine.splitting import Split, runs_forward
@@ -43,6 +44,7 @@ SCORED = 2000  # the most rows of a default fold that are scored, so that time g
 STRETCHES = 30  # neighbouring times are alike, so a series counts as this many independent draws
 
 
+@one_blas_thread()
 def diagnose(
     model: Model,
     X: Any,
@@ -260,10 +262,10 @@ class Plan:
         """Return how many columns reach one step of a model, as one fit shows."""
         data, shape = self.scorer.data, self.scorer.data.X.shape
 
-        def read(fitted: Model, *_: Array) -> int:
+        def read(train: Array, fitted: Model, rows: Array) -> int:
             return getattr(dict(parts_of(fitted)).get(prefix), "n_features_in_", shape[-1])
 
-        return fit_splits([model], data, self.splits[:1], lambda n, _: n, read, 0, None)[0][0][0]
+        return fit_looped([model], data, self.splits[:1], read, 0, None)[0][0][0]
 
     def calibrated(self, model: Model) -> list[Tried]:
         """Try the same classifier with its probabilities recalibrated."""

@@ -6,7 +6,7 @@ import inspect
 import pickle
 import random
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -49,7 +49,7 @@ def kind_of(model: Model) -> str:
 
 def describe(model: Model) -> str:
     """Return a short name for the model, the same from run to run."""
-    text = " ".join(repr(model).split())
+    text = "Pipeline" if hasattr(model, "named_steps") else " ".join(repr(model).split())
     return type(model).__name__ if len(text) > 48 or " at 0x" in text else text
 
 
@@ -78,48 +78,57 @@ def with_parameter(model: Model, name: str, value: Any) -> Model:
     return changed
 
 
-def copier(model: Model, X: Any, y: Any, rng: Rng) -> Callable[[], Model]:
-    """Return a function that makes an unfitted copy of the model, seeded from `rng`.
+class Copier:
+    """Makes unfitted, seeded copies of one model, which it studies once, at the first fit.
 
     A `random_state` that the user fixed is part of the model, and is kept.
     """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.studied: tuple[Model, dict[str, Any]] | None = None
+
+    def copies(self, X: Any, y: Any, rng: Rng) -> Iterator[Model]:
+        """Yield copies without end, seeded from `rng`. X and y may be used for a trial fit."""
+        self.studied = template, unseeded = self.studied or _study(self.model, X, y)
+        # Starting a generator takes a quarter as long as fitting a small tree, so copies share one.
+        first, shares = rng.integers(2**31), _from_sklearn(template) and "random_state" in unseeded
+        shared = {"random_state": np.random.RandomState(first)} if shares else {}
+        while True:
+            fresh = copy.deepcopy(template)
+            for name, value in unseeded.items():
+                seed: Any = int(rng.integers(2**31))
+                if name in shared:
+                    seed = shared[name]
+                elif isinstance(value, np.random.Generator):
+                    seed = np.random.default_rng(seed)
+                elif value is not None:
+                    seed = type(value)(seed)
+                if hasattr(fresh, name):
+                    setattr(fresh, name, seed)
+                else:
+                    fresh.set_params(**{name: seed})
+            yield fresh
+
+
+def _study(model: Model, X: Any, y: Any) -> tuple[Model, dict[str, Any]]:
+    """Return an unfitted copy of the model, and by name the seeds that each fit needs anew."""
     template = _unfitted(model)
     if not hasattr(model, "get_params") and (changed := _differences(model, template)):
         # Attributes that the constructor does not explain are either settings or what an earlier
         # fit learnt. A trial fit tells them apart: it leaves settings alone.
         trial = copy.deepcopy(template)
-        trial.fit(copy.copy(X), copy.copy(y))
+        with restored_globals():
+            trial.fit(copy.copy(X), copy.copy(y))
         for name in changed - _differences(trial, template):
             setattr(template, name, copy.deepcopy(getattr(model, name)))
     parameters = template.get_params() if hasattr(template, "get_params") else {}
-    unseeded = {
+    return template, {
         name: value
         for name, value in (getattr(template, "__dict__", {}) | parameters).items()
         if isinstance(value, np.random.Generator | np.random.RandomState | random.Random)
         or (value is None and _takes_seed(template, parameters, name))
     }
-
-    # Starting a generator takes a quarter as long as fitting a small tree, so the copies share one.
-    stream = np.random.RandomState(rng.integers(2**31))
-    shares = _from_sklearn(template)
-
-    def make() -> Model:
-        fresh = copy.deepcopy(template)
-        for name, value in unseeded.items():
-            seed: Any = int(rng.integers(2**31))
-            if shares and name == "random_state":
-                seed = stream
-            elif isinstance(value, np.random.Generator):
-                seed = np.random.default_rng(seed)
-            elif value is not None:
-                seed = type(value)(seed)
-            if name in parameters and not hasattr(fresh, name):
-                fresh.set_params(**{name: seed})
-            else:
-                setattr(fresh, name, seed)
-        return fresh
-
-    return make
 
 
 def _takes_seed(model: Model, parameters: dict[str, Any], name: str) -> bool:
@@ -138,17 +147,23 @@ def _from_sklearn(model: Model) -> bool:
 
 
 @contextmanager
-def seeded_globals(model: Model, rng: Rng) -> Iterator[None]:
-    """Seed Python's and NumPy's global generators for models that use them, then restore them."""
-    seed = int(rng.integers(2**31))
+def seeded_globals(model: Model, seed: int) -> Iterator[None]:
+    """Seed Python's and NumPy's global generators, for models that use them."""
     # Threads share those generators, so they take turns, unless the model has its own seed.
     with nullcontext() if _from_sklearn(model) else _GLOBAL_STATE:
-        saved = random.getstate(), np.random.get_state()  # noqa: NPY002
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
-        try:
-            yield
-        finally:
+        yield
+
+
+@contextmanager
+def restored_globals() -> Iterator[None]:
+    """Leave the global generators as they were found."""
+    saved = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        with _GLOBAL_STATE:
             random.setstate(saved[0])
             np.random.set_state(saved[1])  # noqa: NPY002
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from biasvar._checks import Array, Rng, Seed, as_count, noted, positions, require_memory
 from biasvar._engine import fitting, parallel
-from biasvar._engine.cloning import Model, check_model, describe, kind_of
+from biasvar._engine.cloning import Copier, Model, check_model, describe, kind_of
 from biasvar._inputs import Design
 from biasvar.losses import Loss, apply_loss, as_loss, log_loss, squared_loss
 from biasvar.models.smoother import Noise
@@ -86,7 +86,8 @@ class Experiment:
         parts = min(parts, self.repeats)
         sizes = (self.repeats + np.arange(parts)) // parts
         rngs = map(np.random.default_rng, parallel.spawn(self.seed, parts))
-        return parallel.run(reduce, list(zip(rngs, sizes.tolist(), strict=True)), self.n_jobs)
+        tasks = list(zip(rngs, sizes.tolist(), strict=True))
+        return parallel.run(reduce, tasks, self.n_jobs, parallel.one_blas_thread)
 
     def batches(self, rng: Rng, sets: int, points: int) -> Iterator["Batch"]:
         """Draw `sets` training sets, in stacks small enough to be asked about so many points."""
@@ -169,5 +170,5 @@ class Batch:
         e, table = self.experiment, self.experiment.inputs.table
         copies = ((table(X), y.copy(), [*map(table, queries)]) for X, y, queries in jobs)
         read = partial(fitting.read, loss=e.loss, labels=e.world.labels if e.classifier else None)
-        found = fitting.fit_each(model, copies, seed, read, e.classifier)
+        found = fitting.fit_each(Copier(model), copies, seed, read, e.classifier)
         return [np.array(column) for column in zip(*found, strict=True)]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from biasvar._checks import Array, as_column, as_probabilities, as_targets, noted, positions
-from biasvar._engine.cloning import Model, copier, seeded_globals
+from biasvar._engine.cloning import Copier, Model, seeded_globals
 from biasvar._engine.parallel import sklearn_settings
 from biasvar.losses import OF_PROBABILITIES, Loss
 from biasvar.models.smoother import Smoother
@@ -85,26 +85,26 @@ def leave_one_out(model: Smoother, X: Array, y: Array) -> Array:
 
 
 def fit_each(
-    model: Model, jobs: Iterable[Job], seed: int, ask: Reader, classifier: bool, **options: Any
+    copier: Copier, jobs: Iterable[Job], seed: int, ask: Reader, classifier: bool, **options: Any
 ) -> list[list[Array]]:
     """Fit a fresh copy of any model to each (X, y, queries), and read it at each query.
 
     The model may write on what it is given, so give it copies. Several jobs must be finite.
     """
-    rng, results = np.random.default_rng(seed), []
-    with seeded_globals(model, rng), ExitStack() as stack:
+    model, rng, results = copier.model, np.random.default_rng(seed), []
+    with seeded_globals(model, int(rng.integers(2**31))), ExitStack() as stack:
         for i, (X, y, queries) in enumerate(jobs):
             if i == 0:
                 given = f"X as a {type(X).__name__} of shape {X.shape}, and y as a 1-D array"
                 stack.enter_context(noted(f"{type(model).__name__}.fit was given {given}."))
-                make = copier(model, X, y, rng)
+                copies = copier.copies(X, y, rng)
             elif i == 1:
                 # The first fit has checked the parameters; checking again would only cost time.
                 # Trees compute no new inputs, so for them the same goes for finite data.
                 finite = type(model).__module__.startswith(TREES) or None
                 unchecked = sklearn_settings(skip_parameter_validation=True, assume_finite=finite)
                 stack.enter_context(unchecked())
-            fitted = make()
+            fitted = next(copies)
             try:
                 fitted.fit(X, y, **options)
             except (ValueError, IndexError):

@@ -23,6 +23,7 @@ class Data:
     classifier: bool
     weights: Array | None = None  # of each row, in the fit and in the score
     pairwise: bool = False  # X is a precomputed kernel: it has a column for each row
+    places: Array | None = None  # where each row was, if these are a shuffled copy of the caller's
 
     def __len__(self) -> int:
         return len(self.y)
@@ -31,13 +32,20 @@ class Data:
         """Return a copy of some rows of X, by position, for a model fitted to the rows `train`."""
         if self.pairwise:
             return (self.X if is_sparse(self.X) else np.asarray(self.X))[np.ix_(rows, train)]
-        return self.X.iloc[rows].copy() if hasattr(self.X, "iloc") else self.X[rows]
+        if hasattr(self.X, "iloc"):  # asked for every row, pandas may hand back the same memory
+            return self.X.take(rows).copy() if len(rows) == len(self) else self.X.take(rows)
+        in_rows = isinstance(self.X, np.ndarray) and self.X.flags.c_contiguous
+        return self.X.take(rows, axis=0) if in_rows else self.X[rows]  # take is then far quicker
 
     def subset(self, rows: Array) -> Self:
         """Return a copy of some rows, as a data set of their own."""
         groups, weights = (None if a is None else a[rows] for a in (self.groups, self.weights))
         X, y = self.inputs(rows, rows), self.y[rows]
-        return replace(self, X=X, y=y, groups=groups, weights=weights)
+        return replace(self, X=X, y=y, groups=groups, weights=weights, places=None)
+
+    def given(self, rows: Array) -> Array:
+        """Return the rows' positions in the data as the caller gave them."""
+        return rows if self.places is None else self.places[rows]
 
     @cached_property
     def numbers(self) -> Array:

@@ -1,14 +1,14 @@
 """Runs independent tasks, here or on joblib's workers, with a progress bar for long jobs."""
 
 import sys
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
 from biasvar._checks import Seed, as_generator
+from biasvar._engine import cloning
 
 T = TypeVar("T")
 PATIENCE = 2.0  # seconds before the progress bar appears
@@ -31,25 +31,22 @@ def sklearn_settings(**changes: Any) -> Callable[[], Any]:
     return nullcontext
 
 
-def run(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]], n_jobs: int | None) -> list[T]:
-    """Return ``[work(*task) for task in tasks]``, the same whatever the number of workers."""
-    from tqdm import tqdm
+def run(
+    work: Callable[..., T], tasks: Sequence[Any], n_jobs: int | None, limit: Any = nullcontext
+) -> list[T]:
+    """Return ``[work(*task) for task in tasks]``, each done within the context ``limit()``."""
+    with limit(), cloning.restored_globals():
+        if len(tasks) == 1:
+            return [work(*tasks[0])]
+        from tqdm import tqdm
 
-    bar = tqdm(None, "Refitting", len(tasks), leave=False, unit="part", delay=PATIENCE, miniters=0)
-    results = []
-    nudge = threading.Timer(PATIENCE + 0.1, bar.update, [0])  # in case the first task is long
-    with bar, _one_blas_thread():
-        nudge.start()
-        try:
-            for result in _results(work, tasks, n_jobs):
-                results.append(result)
-                bar.update()
-        finally:
-            nudge.cancel()
-    return results
+        # With miniters above 1, tqdm's own thread shows the bar even while the first task runs.
+        pace = {"delay": PATIENCE, "maxinterval": PATIENCE, "miniters": 2}
+        results = _results(work, tasks, n_jobs, limit)
+        return [*tqdm(results, "Refitting", len(tasks), leave=False, unit="part", **pace)]
 
 
-def _results(work: Callable[..., T], tasks: Sequence[Any], n_jobs: int | None) -> Iterable[T]:
+def _results(work: Callable[..., T], tasks: Any, n_jobs: int | None, limit: Any) -> Iterable[T]:
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
@@ -61,17 +58,19 @@ def _results(work: Callable[..., T], tasks: Sequence[Any], n_jobs: int | None) -
     if workers.n_jobs == 1:
         return (work(*task) for task in tasks)
     settings = sklearn_settings()  # they belong to one thread of one process, so take them along
-
-    def call(task: tuple[Any, ...]) -> T:
-        with settings(), _one_blas_thread():
-            return work(*task)
-
-    return workers(delayed(call)(task) for task in tasks)
+    return workers(delayed(_within)(settings, limit, work, *task) for task in tasks)
 
 
-def _one_blas_thread() -> Any:
-    """Threads would change the order of sums, and with it the last digits."""
-    return _controller(len(sys.modules)).limit(limits=1, user_api="blas")
+def _within(settings: Any, limit: Any, work: Callable[..., T], *task: Any) -> T:
+    with settings(), limit():
+        return work(*task)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Threads slow small fits down, and change the order of sums, and with it the last digits."""
+    with _controller(len(sys.modules)).limit(limits=1, user_api="blas"):
+        yield
 
 
 @lru_cache(maxsize=1)

@@ -2,76 +2,85 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, islice
+from functools import partial
+from itertools import chain, groupby, islice, product
 from typing import Any
 
 import numpy as np
 
 from biasvar._checks import Array
 from biasvar._engine import parallel
-from biasvar._engine.cloning import Model, with_parameter
+from biasvar._engine.cloning import Copier, Model, with_parameter
 from biasvar._engine.experiments import BATCH_FLOATS, PARTS
 from biasvar._engine.fitting import fit_each, fit_smoothers
 from biasvar._engine.observed import Data
-from biasvar._engine.splitting import Split, Splits, inner_splits
+from biasvar._engine.splitting import Derived, Split, Splits, inner_splits
 
 Models = Sequence[Model]
-Reader = Callable[[Model, Array, Array], Any]  # (fitted model, its training rows, rows to read)
-Reducer = Callable[[Any, Array], Any]  # (what was read, at which rows) -> what is kept of it
-Kept = list[list[Any]]  # of one split: for each set of rows that was read, for each model
+Reader = Callable[[Array, Model, Array], Any]  # (training rows, the fit to them, rows to read)
+Reducer = Callable[[Any, Array], Any]  # (predictions, at which rows) -> what is kept of them
+Kept = list[Sequence[Any]]  # of one split: for each set of rows that was read, for each model
 
 
-def fit_splits(
-    models: Models, data: Data, splits: Splits, reduce: Reducer, read: Any, seed: int, n_jobs: Any
+def fit_stacked(
+    models: Models, data: Data, splits: Splits, reduce: Reducer, n_jobs: int | None
 ) -> list[Kept]:
-    """Fit a fresh copy of every model to every split, a tuple of row positions (train, *queries).
+    """Fit built-in models to every split, a tuple of row positions (train, *queries)."""
 
-    Each fit is read at each query, by a `Reader`. If `read` is None, the models are smoothers and
-    take the fast paths. The number of workers never changes the result.
-    """
+    def work(part: Array) -> list[Kept]:
+        return list(_batch(models, data, (splits[i] for i in part), reduce))
 
-    def work(part: Array, seed: int) -> list[Kept]:
-        chosen = (splits[i] for i in part)
-        if read is None:
-            return list(_batch(models, data, chosen, reduce))
+    # A small job stays in one part, where all its splits can be fitted at once.
+    parts = _parts(splits, 1 + len(splits) * data.numbers.size // (8 * BATCH_FLOATS))
+    return list(chain(*parallel.run(work, [*zip(parts)], n_jobs)))
+
+
+def fit_looped(
+    models: Models, data: Data, splits: Splits, read: Reader, seed: int, n_jobs: int | None
+) -> list[Kept]:
+    """Fit a fresh copy of any models to every split, with seeds that do not depend on `n_jobs`."""
+
+    def task(seeded: tuple[Array, int], copier: Copier) -> Any:
         # The first split has checked the parameters, and checking again would only cost time.
+        part, seed = seeded
         checked = True if part[0] and n_jobs in (None, 1) else None
-        with parallel.sklearn_settings(skip_parameter_validation=checked)():
-            return [_loop(models, data, s, seed + i, read, reduce) for i, s in enumerate(chosen)]
+        return copier, data, [splits[i] for i in part], read, seed, checked
 
-    # A small job stays in one part, where built-in models can fit all its splits at once.
-    most = PARTS**2 if read else 1 + len(splits) * data.numbers.size // (8 * BATCH_FLOATS)
-    parts = np.array_split(np.arange(len(splits)), min(len(splits), most, PARTS**2))
-    tasks = list(zip(parts, parallel.spawn(seed, len(parts)), strict=True))
-    done = [work(*tasks[0])] if most == 1 else parallel.run(work, tasks, n_jobs)
-    return [out for part in done for out in part]
+    # A worker is sent one model and its own splits, so that all have work and little to read.
+    parts = _parts(splits, len(splits))
+    seeded = zip(parts, parallel.spawn(seed, len(parts)), strict=True)
+    done = parallel.run(_loop, Derived([*product(seeded, map(Copier, models))], task), n_jobs)
+    by_model = (chain(*done[m :: len(models)]) for m in range(len(models)))
+    return [[*zip(*split, strict=True)] for split in zip(*by_model, strict=True)]
 
 
-def _loop(
-    models: Models, data: Data, split: Split, seed: int, read: Reader, reduce: Reducer
-) -> Kept:
-    """Fit any models to one split, one after another."""
+def _parts(splits: Splits, most: int) -> list[Array]:
+    return np.array_split(np.arange(len(splits)), min(len(splits), most, PARTS**2))
 
-    def fit(model: Model, train: Array, *queries: Array) -> list[Any]:
-        def answer(fitted: Model, rows: Array) -> Any:
-            return reduce(read(fitted, train, rows), rows)
 
-        last, path = _last_step(model)
-        inner = last.get_params(deep=False).get("cv", "") if hasattr(last, "get_params") else ""
-        if type(inner).__name__ == "TimeSeriesSplit":  # it takes the rows' order for time
-            train = np.sort(train)
-        elif data.groups is not None and not isinstance(inner, str):
-            folds = inner_splits(inner, data.subset(train), np.random.default_rng(seed))
-            model = with_parameter(model, f"{path}cv", list(folds))
-        y, options = data.y[train], {}
-        if data.weights is not None:
-            options[_weight_name(last, path)] = data.weights[train]
-        if data.classifier and "xgboost" in type(last).__module__ and set(y) != set(data.classes):
-            model = Renumbered(model)
-        job = data.inputs(train, train), y, queries
-        return fit_each(model, [job], seed, answer, data.classifier, **options)[0]
+def _loop(copier: Copier, data: Data, splits: Splits, read: Reader, seed: int, checked: Any) -> Any:
+    with parallel.sklearn_settings(skip_parameter_validation=checked)():
+        return [_fit(copier, data, split, read, seed + i) for i, split in enumerate(splits)]
 
-    return [list(each) for each in zip(*(fit(model, *split) for model in models), strict=True)]
+
+def _fit(copier: Copier, data: Data, split: Split, read: Reader, seed: int) -> list[Any]:
+    """Fit any model to one split, and read it at each query."""
+    (train, *queries), (last, path) = split, _last_step(copier.model)
+    resplits = hasattr(last, "cv") and hasattr(last, "get_params")
+    inner = last.get_params(deep=False).get("cv", "") if resplits else ""
+    if type(inner).__name__ == "TimeSeriesSplit":  # it takes the rows' order for time
+        train = train[data.given(train).argsort()]
+    elif data.groups is not None and not isinstance(inner, str):
+        folds = inner_splits(inner, data.subset(train), np.random.default_rng(seed))
+        copier = Copier(with_parameter(copier.model, f"{path}cv", list(folds)))
+    y, options = data.y[train], {}
+    if data.weights is not None:
+        options[_weight_name(last, path)] = data.weights[train]
+    strict = data.classifier and "xgboost" in type(last).__module__
+    if strict and not np.isin(data.classes, y).all():
+        copier = Copier(Renumbered(copier.model))
+    jobs = [(data.inputs(train, train), y, queries)]
+    return fit_each(copier, jobs, seed, partial(read, train), data.classifier, **options)[0]
 
 
 def _last_step(model: Model) -> tuple[Model, str]:

@@ -1,6 +1,8 @@
 """Scores models on the splits of one data set: the step that all cross-validation shares."""
 
 import copy
+import pickle
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
@@ -13,13 +15,14 @@ from biasvar._checks import Array, Rng, Seed, as_targets, as_values, require_mem
 from biasvar._engine import fitting, parallel
 from biasvar._engine.cloning import Model, with_parameter
 from biasvar._engine.observed import Data, as_data
-from biasvar._engine.resampling import Kept, Models, Reducer, fit_splits
-from biasvar._engine.splitting import Derived, Folds, Splits, as_splits
+from biasvar._engine.resampling import Kept, Models, Reducer, fit_looped, fit_stacked
+from biasvar._engine.splitting import FEW, Derived, Folds, Splits, as_splits
 from biasvar.models import KernelRidge, Ridge
 
 UNITS = {"squared": "squared error", "absolute": "absolute error"}
 UNITS |= {"0-1": "error rate", "brier": "Brier score"}
 LEAST_CHANCE = np.finfo(float).eps  # as in scikit-learn: one sure mistake costs 36, not infinity
+KEPT_BYTES = 2**28  # for the fits that wait to give a training error
 MOST_MAGNIFIED = 1e7  # how far a shortcut may magnify rounding: that leaves eight digits
 
 
@@ -49,7 +52,7 @@ class Scorer:
         name = next((name for name, loss in losses.LOSSES.items() if loss is self.loss), None)
         return "loss" if name is None else UNITS.get(name, f"{name} loss")
 
-    def read(self, fitted: Model, train: Array, rows: Array) -> Any:
+    def read(self, train: Array, fitted: Model, rows: Array) -> Any:
         """Return what a fit is judged by at some rows: predictions, probabilities or a score."""
         data, X = self.data, self.data.inputs(rows, train)
         if self.scoring is None:
@@ -67,9 +70,9 @@ class Scorer:
 
     def losses(self, found: Any, rows: Any) -> Array:
         """Turn what was read into a loss at each row. The rows of a fold share its score."""
-        y = self.data.y[rows]
         if self.scoring is not None:
-            return np.full(len(y), -float(found))
+            return np.full(len(rows), -float(found))
+        y = self.data.y[rows]
         if self.loss in losses.OF_PROBABILITIES:
             chances = found.clip(LEAST_CHANCE) if self.loss is losses.log_loss else found
             return self.loss(chances, self.data.classes.searchsorted(y))
@@ -103,9 +106,14 @@ class Scorer:
         return plain and all(map(fitting.is_smoother, models))
 
     def fit(self, models: Models, splits: Splits, reduce: Reducer) -> list[Kept]:
-        """Fit every model to every split: see `fit_splits`."""
-        read = None if self.fast(models) else self.read
-        return fit_splits(models, self.data, splits, reduce, read, self.seed, self.n_jobs)
+        """Fit every model to every split, and reduce what is read at each of its queries."""
+        if self.fast(models):
+            return fit_stacked(models, self.data, splits, reduce, self.n_jobs)
+
+        def read(train: Array, fitted: Model, rows: Array) -> Any:
+            return reduce(self.read(train, fitted, rows), rows)
+
+        return fit_looped(models, self.data, splits, read, self.seed, self.n_jobs)
 
     def scores(self, models: Models, splits: Splits, train: bool = True) -> Scores:
         """Return each model's error on each split and, if it is wanted, its training error."""
@@ -119,8 +127,12 @@ class Scorer:
         if train and alone:  # one fit to all the rows stands for the n fits to all but one
             everything = np.arange(len(self.data))
             trained = np.array(self.fit(models, [(everything, everything)], self.mean_loss))[0, 0]
-        folds, weights = found[:, -1].T, np.array([self.weight(test) for _, test in splits])
-        return Scores(folds @ weights / weights.sum(), folds, trained)
+        return self.pooled(found[:, -1].T, trained, splits)
+
+    def pooled(self, folds: Array, train: Array, splits: Splits) -> Scores:
+        """Pool the held-out errors over the splits, each by its weight."""
+        weights = np.array([self.weight(test) for _, test in splits])
+        return Scores(folds @ weights / weights.sum(), folds, train)
 
     def along(self, model: Model, parameter: str, values: Sequence[Any], splits: Splits) -> Scores:
         """Score the model at each value of one parameter."""
@@ -205,6 +217,14 @@ def set_up(
     return Scorer(data, loss, for_fits, n_jobs, scoring), *as_splits(cv, data, rng), rng
 
 
+def arranged(scorer: Scorer, splits: Splits) -> tuple[Scorer, Splits]:
+    """Copy the rows once into the order of shuffled folds, so that a fit can read straight on."""
+    if not isinstance(splits, Folds) or splits.order is None:
+        return scorer, splits
+    data = replace(scorer.data.subset(splits.order), places=splits.order)
+    return replace(scorer, data=data), Folds(splits.pile, splits.piles, np.arange(len(data)))
+
+
 def as_grid(tune: Any) -> dict[str, tuple[Any, ...]]:
     """Return the values to try, by parameter."""
     if not isinstance(tune, Mapping) or not tune:
@@ -216,7 +236,7 @@ class HeldOut:
     """Models' losses on held-out rows. Their training error is measured if it is asked for.
 
     For k-NN or an SVM, predicting the training rows would be most of the work. So the newest
-    result keeps its fits, if they are few, and any other fits them again from the same seeds.
+    result keeps its fits, if they are few or small, and any other refits from the same seeds.
     """
 
     _keeping: ClassVar[WeakSet[Any]] = WeakSet()
@@ -227,32 +247,42 @@ class HeldOut:
         self.known: float | None = None
         while self._keeping:
             self._keeping.pop().fits = []
-        keep = scorer.n_jobs in (None, 1) and sum(len(splits) for _, splits in jobs) <= 10
+        count, start = sum(len(splits) for _, splits in jobs), time.perf_counter()
+        keep = None if scorer.n_jobs in (None, 1) else False  # fetching a worker's fit is slow
 
-        def read(fitted: Model, train: Array, rows: Array) -> Any:
-            return scorer.losses(scorer.read(fitted, train, rows), rows), [(fitted, train)] * keep
+        def read(train: Array, fitted: Model, rows: Array) -> Any:
+            nonlocal keep
+            if keep is None:
+                keep = count <= FEW or count * _bytes((fitted, train)) <= KEPT_BYTES
+            return scorer.losses(scorer.read(train, fitted, rows), rows), [(fitted, train)] * keep
 
         for model, splits in jobs:
             if scorer.fast([model]):
                 self.losses += [each for ((each,),) in scorer.fit([model], splits, scorer.losses)]
                 continue
-            running = scorer.seed, scorer.n_jobs
-            found = fit_splits([model], scorer.data, splits, lambda both, _: both, read, *running)
+            found = fit_looped([model], scorer.data, splits, read, scorer.seed, scorer.n_jobs)
             for (((missed, fits),),) in found:
                 self.losses.append(missed)
                 self.fits += fits
+        self.slow = time.perf_counter() - start > parallel.PATIENCE
         self._keeping.add(self)
         # The caller may change the data, the model or scikit-learn's settings in the meantime.
-        self.scorer = replace(scorer, data=copy.deepcopy(scorer.data))
+        copied = scorer.data.places is not None
+        self.scorer = scorer if copied else replace(scorer, data=copy.deepcopy(scorer.data))
         self.jobs = [(copy.deepcopy(model), splits) for model, splits in jobs]
         self.settings = parallel.sklearn_settings()
+
+    @property
+    def costly(self) -> bool:
+        """Whether `train` would now have to repeat slow fits."""
+        return self.known is None and self.slow and not self.fits
 
     def train(self) -> float:
         """Return the mean of the fits' training errors, and let go of the fits and the data."""
         if self.known is None:
             scorer = self.scorer
             with self.settings():
-                errors = [scorer.mean_loss(scorer.read(f, r, r), r) for f, r in self.fits]
+                errors = [scorer.mean_loss(scorer.read(r, f, r), r) for f, r in self.fits]
                 errors = errors or [scorer.scores([m], splits).train[0] for m, splits in self.jobs]
             self.known = float(np.mean(errors))
             del self.scorer, self.jobs, self.fits[:]
@@ -260,6 +290,13 @@ class HeldOut:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"known": self.train()}
+
+
+def _bytes(fit: Any) -> float:
+    try:
+        return len(pickle.dumps(fit))
+    except Exception:  # each library has its own way to refuse
+        return np.inf
 
 
 def leaves_each_row_out(splits: Splits) -> bool:

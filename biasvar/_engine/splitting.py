@@ -13,6 +13,7 @@ from biasvar._engine.observed import Data
 
 Split = tuple[Array, ...]  # the rows to train on, then one or more sets of rows to predict
 Splits = Sequence[Split]
+FEW = 10  # so many splits, or their fits, may be held in memory at once
 
 
 def joining(splits: Splits, data: Data, rng: Rng) -> Callable[[Array], Array]:
@@ -63,7 +64,7 @@ def _dealt(data: Data, units: Array, piles: int) -> Array:
 
 
 class Folds(Sequence[Split]):
-    """Each pile is held out in turn. A split is made when it is asked for, to save memory.
+    """Each pile is held out in turn. A split is made when it is asked for, and only a few are kept.
 
     Its rows come in `order`, if one is given, so that no model meets them sorted by label.
     """
@@ -71,13 +72,17 @@ class Folds(Sequence[Split]):
     def __init__(self, pile: Array, piles: int, order: Array | None = None) -> None:
         self.rows = np.arange(len(pile)) if order is None else order
         self.pile, self.piles, self.order = pile[self.rows], piles, order
+        self.made: dict[int, Split] = {}
 
     def __len__(self) -> int:
         return self.piles
 
     def __getitem__(self, i: Any) -> Any:
+        if i in self.made:
+            return self.made[i]
         held_out = self.pile == range(self.piles)[i]
-        return self.rows.compress(~held_out), self.rows.compress(held_out)
+        split = self.rows.compress(~held_out), self.rows.compress(held_out)
+        return self.made.setdefault(i, split) if self.piles <= FEW else split
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ def runs_forward(splits: Splits) -> bool:
 
 def as_splits(cv: Any, data: Data, rng: Rng) -> tuple[Splits, str]:
     """Return the (train, test) pairs that `cv` stands for, and their name. See `cv_error`."""
-    count = len(data.strata)
+    count = len(data) if data.groups is None else data.units.max() + 1
     units, by = ("rows", "") if data.groups is None else ("groups", ", by group")
     if count < 2:
         raise ValueError(f"Cross-validation needs at least 2 {units}, and there is 1.")
@@ -169,8 +174,8 @@ def _checked(pairs: Iterable[Any], data: Data) -> Splits:
         if empty:
             raise ValueError("A split has no rows to train on, or none to test on.")
         trained = np.zeros(len(data), bool)
-        trained[data.units[train]] = True
-        if trained[data.units[test]].any():
+        trained[train if data.groups is None else data.units[train]] = True
+        if trained[test if data.groups is None else data.units[test]].any():
             raise ValueError(
                 "A split tests on rows that it trains on."
                 if data.groups is None
@@ -178,7 +183,7 @@ def _checked(pairs: Iterable[Any], data: Data) -> Splits:
                 "of folds, or a splitter that keeps groups whole, such as GroupKFold."
             )
         # Of many splits that train on all the other rows, memory is spared by not listing those.
-        others = len(splits) >= 10 and np.array_equal(train, rest(None, test)[0])
+        others = len(splits) >= FEW and np.array_equal(train, rest(None, test)[0])
         held += len(test) + (0 if others else len(train))
         require_memory(held, "The list of splits")
         splits.append((None if others else train, test))

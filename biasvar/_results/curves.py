@@ -5,7 +5,7 @@ and their spread does not say how far the estimate is from the truth.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +62,7 @@ class CVError(Validated):
         With `tune`, the parameters that each split's inner loop chose.
     """
 
-    _train: Callable[[], float]
+    _train: Any  # a float, or the `HeldOut` that can measure it
     losses: Array
     n: int
     chosen: tuple[dict[str, Any], ...] = ()
@@ -70,14 +70,16 @@ class CVError(Validated):
     @property
     def train(self) -> float:
         """The mean of the fits' training errors. For leave-one-out, that of a fit to all rows."""
-        return self._train()
+        return self._train if isinstance(self._train, float) else self._train.train()
 
     def _columns(self) -> dict[str, Any]:
         return {"n": self.n} | self._errors(self.train)
 
     def table(self) -> Table:
-        train, error, folds = map(self._shown, (self.train, self.error, self.folds))
-        rows, notes = [["training", number(train)], ["held-out", number(error)]], []
+        error, folds = self._shown(self.error), self._shown(self.folds)
+        costly = getattr(self._train, "costly", False)
+        train = "read .train, which refits" if costly else number(self._shown(self.train))
+        rows, notes = [["training", train], ["held-out", number(error)]], []
         if 1 < len(folds) < len(self.losses):
             rows.append(["single folds", f"{number(folds.min())} to {number(folds.max())}"])
             notes.append(SPREAD)

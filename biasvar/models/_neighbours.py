@@ -155,8 +155,8 @@ def _searcher(X: Array) -> Callable[[Array, int], tuple[Array, Array, Array]]:
         return distances**2, rows, 1e-13 * distances[:, -1:] ** 2
 
     def by_products(points: Array, k: int) -> tuple[Array, Array, Array]:
-        distances, rows = index.kneighbors(points - centre, k)
-        size = ((points - centre) ** 2).sum(axis=1, keepdims=True) + distances[:, -1:] ** 2
+        distances, rows = index.kneighbors(moved := points - centre, k)
+        size = np.vecdot(moved, moved)[:, None] + distances[:, -1:] ** 2
         return distances**2, rows, 1e-13 * size
 
     if X.shape[1] <= 8:
@@ -164,6 +164,8 @@ def _searcher(X: Array) -> Callable[[Array, int], tuple[Array, Array, Array]]:
         return by_tree
     from sklearn.neighbors import NearestNeighbors
 
-    centre = X.mean(axis=0)  # its distances come from dot products, which lose digits far from 0
-    index = NearestNeighbors(algorithm="brute").fit(X - centre)
+    some = X[:: 1 + len(X) // 256]
+    far = np.mean(some**2) > 1e4 * some.var(axis=0).mean()  # from 0, where dot products lose digits
+    centre = some.mean(axis=0) * far
+    index = NearestNeighbors(algorithm="brute").fit(X - centre if far else X)
     return by_products

@@ -252,12 +252,16 @@ def gram(kernel: Any, width: float, A: Array, X: Array) -> Array:
 
 def _by_products(A: Array, X: Array, width: float, out: Array) -> bool:
     """Write squared distances from one matrix product, unless rounding would reach the kernel."""
+    from scipy.linalg.blas import dgemm
+
     centre = X.mean(axis=0)
     A, X = A - centre, X - centre
     a, x = np.vecdot(A, A), np.vecdot(X, X)
     if max(a.max(), x.max()) > 1000 * width**2:
         return False
-    np.matmul(np.c_[-2 * A, a, np.ones(len(A))], np.c_[X, np.ones(len(X)), x].T, out=out)
+    # SciPy's BLAS, which also solves the system: NumPy has another, and their threads would fight.
+    left, right = np.c_[-2 * A, a, np.ones(len(A))], np.c_[X, np.ones(len(X)), x]
+    dgemm(1.0, right.T, left.T, trans_a=True, c=out.T, overwrite_c=True)
     return True
 
 
@@ -308,7 +312,7 @@ class KernelSolve:
         for start in range(0, m, size):
             points = np.s_[..., start : start + size]
             K = self.gram(at[..., start : start + size, :], self.X)
-            means[points] = (K @ self.dual)[..., 0]
+            means[points] = np.vecdot(K, self.dual.mT)
             if noisy:
                 weights = self.solve(K.mT) if inverse is None else inverse @ K.mT
                 variances[points] = (np.broadcast_to(noise, (sets, n))[:, None] @ weights**2)[:, 0]

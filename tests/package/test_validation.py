@@ -156,14 +156,14 @@ def test_ridges_learning_curve_keeps_its_digits(p, alpha, intercept, grouped, tr
 def test_ridges_learning_curve_refits_nothing(cv, monkeypatch):
     X, y = draw(300)
     slow = bv.learning_curve(looped(bv.Ridge()), X, y, cv=cv)
-    monkeypatch.delattr(scores, "fit_splits")
+    monkeypatch.delattr(scores, "fit_stacked")
     fast = bv.learning_curve(bv.Ridge(), X, y, cv=cv)
     assert_allclose(fast.folds, slow.folds)
     assert_allclose([fast.error, fast.train], [slow.error, slow.train])
 
 
 def test_leave_one_out_refits_nothing(monkeypatch):
-    monkeypatch.delattr(scores, "fit_splits")
+    monkeypatch.delattr(scores, "fit_stacked")
     for model in bv.Ridge(), bv.KNN(), bv.KernelRidge():
         assert bv.cv_error(model, *draw(), "loo").error > 0
 
@@ -264,7 +264,7 @@ def test_a_search_of_the_users_own_is_split_by_group(inner):
 
 def test_a_learning_curves_parts_are_nested_balanced_and_made_of_whole_groups():
     labels = np.repeat(["rare", "common"], [20, 80])
-    (large, test), (small, same) = recorded(bv.learning_curve, 100, [10, 40], 0.2, y=labels)
+    (small, same), (large, test) = recorded(bv.learning_curve, 100, [10, 40], 0.2, y=labels)
     assert set(small) < set(large)
     assert_array_equal(test, same)
     assert [(labels[rows] == "rare").sum() for rows in (small, large, test)] == [2, 8, 4]
