@@ -8,6 +8,7 @@ import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
 from book.tools import KERNEL_ENVIRONMENT, SITE
+from book.tools.checksums import checksums
 from book.tools.notebook import expressions, stored_values
 
 os.environ.update(KERNEL_ENVIRONMENT)
@@ -36,12 +37,13 @@ def prose_as_code(cell):
 
 
 class StrictCell(IPyNbCell):
-    """Compare a figure's checksums too. They lie in its metadata, where no reader sees them."""
+    """Compare a figure's checksums too. Stored ones lie in metadata, which no reader sees."""
 
     def compare_outputs(self, test, ref):
-        for output in (*test, *ref):
-            if checksums := output.get("metadata", {}).get("checksums"):
-                output["data"]["checksums"] = checksums
+        for output in (output for output in test if "data" in output):
+            output["data"].update(checksums(output["data"].get("text/html", "")))
+        for output in (output for output in ref if "checksums" in output.get("metadata", {})):
+            output["data"]["checksums"] = output["metadata"]["checksums"]
         return super().compare_outputs(test, ref)
 
 

@@ -1,12 +1,8 @@
 """Five small real data sets, shipped with the package. Credits are in ``data/README.md``."""
 
-from __future__ import annotations
-
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 
 def penguins() -> pd.DataFrame:
@@ -131,7 +127,5 @@ def co2() -> pd.DataFrame:
 
 
 def _read(name: str, dates: tuple[str, ...] = ()) -> pd.DataFrame:
-    import pandas as pd
-
     with (files("biasvar") / "data" / name).open("rb") as file:
         return pd.read_csv(file, parse_dates=list(dates))

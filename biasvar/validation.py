@@ -9,33 +9,16 @@ for several side by side, along a parameter, and as the training set grows.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from biasvar._checks import MAX_VALUES, Array, Seed, as_count, as_numbers, as_values, require_memory
+from biasvar._checks import MAX_VALUES, Array, Seed, as_count, as_numbers, as_values
 from biasvar._engine import parallel
 from biasvar._engine.cloning import Model, describe, kind_of, with_parameter
-from biasvar._engine.scores import (
-    HeldOut,
-    Scorer,
-    Scores,
-    arranged,
-    as_grid,
-    leaves_each_row_out,
-    set_up,
-)
-from biasvar._engine.splitting import (
-    FEW,
-    Derived,
-    Split,
-    Splits,
-    inner_splits,
-    joining,
-    runs_forward,
-)
+from biasvar._engine.scores import HeldOut, Scorer, as_grid, leaves_each_row_out, set_up
+from biasvar._engine.splitting import Splits, inner_splits, joining, runs_forward
 from biasvar._results.curves import Comparison, CVError, LearningCurve, ValidationCurve
 from biasvar.losses import Loss
 
@@ -125,7 +108,6 @@ def cv_error(
         raise ValueError("inner is the cv of the loop that tunes the model, so it needs tune.")
     columns = X, y, groups, sample_weight
     scorer, splits, name, _ = set_up(model, columns, cv, loss, scoring, seed, n_jobs)
-    scorer, splits = arranged(scorer, splits)
     n, title = len(scorer.data), f"{describe(model)}, {name}"
     if tune is None and leaves_each_row_out(splits):
         scores = scorer.scores([model], splits)
@@ -222,7 +204,6 @@ def validation_curve(
     """
     columns = X, y, groups, sample_weight
     scorer, splits, name, _ = set_up(model, columns, cv, loss, scoring, seed, n_jobs)
-    scorer, splits = arranged(scorer, splits)
     values = as_values(values)
     scores = scorer.along(model, parameter, values, splits)
     heading = f"{type(model).__name__}, {name}", scorer.unit, scoring is not None
@@ -275,21 +256,16 @@ def learning_curve(
     """
     columns = X, y, groups, sample_weight
     scorer, splits, name, rng = set_up(model, columns, cv, loss, scoring, seed, n_jobs)
-    scorer, splits = arranged(scorer, splits)
     data, lengths, notes = scorer.data, np.array([len(train) for train, _ in splits]), []
     most = lengths.max() if runs_forward(splits) else lengths.min()
     steps = _as_sizes(SHARES if sizes is None else sizes, most)
     if steps[-1] > lengths.min():
         notes.append(f"Each size is a cap: the earliest training set has {lengths.min():,} rows.")
-    stop: list[str] = []
-    if scorer.fast([model]):
-        require_memory(model.floats(steps[-1], data.numbers.shape[1]), "The largest fit")
-    turns = joining(splits, data, rng)
-    in_turn = Derived(splits, lambda train, test: (train[turns(train)], test))
-    scores = scorer.growing_ridge(model, in_turn, steps)
-    while scores is None:
+    turns, stop = joining(data, rng), []
+    while True:
         try:
-            scores = _growing(scorer, model, splits, turns, steps)
+            scores = scorer.growing(model, splits, turns, steps)
+            break
         except ValueError as error:  # the smallest size comes first, so little work is lost
             if sizes is not None or len(steps) == 1:
                 raise
@@ -297,23 +273,6 @@ def learning_curve(
             steps = steps[1:]
     heading = f"{describe(model)}, {name}", scorer.unit, scoring is not None
     return LearningCurve(*heading, *scores, steps, (*notes, *stop))
-
-
-def _growing(scorer: Scorer, model: Model, splits: Splits, turns: Any, steps: Array) -> Scores:
-    """Fit to the first rows that join each training set: every size in one job, for the workers."""
-    order = lru_cache(FEW)(lambda i: turns(splits[i][0]))
-
-    def part(size: int, i: int) -> Split:
-        train, test = splits[i]
-        if size < len(train):
-            joined = np.zeros(len(train), bool)
-            joined[order(i)[:size]] = True
-            train = train.compress(joined)  # in their own order, which may be time's
-        return train, train, test
-
-    parts = Derived([*product(steps, range(len(splits)))], part)
-    found = np.array(scorer.fit([model], parts, scorer.mean_loss)).reshape(len(steps), -1, 2)
-    return scorer.pooled(found[..., 1], found[..., 0].mean(axis=1), splits)
 
 
 def _inner(cv: Any) -> Any:

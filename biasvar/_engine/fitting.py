@@ -98,10 +98,10 @@ def fit_each(
                 given = f"X as a {type(X).__name__} of shape {X.shape}, and y as a 1-D array"
                 stack.enter_context(noted(f"{type(model).__name__}.fit was given {given}."))
                 copies = copier.copies(X, y, rng)
-            elif i == 1:
-                # The first fit has checked the parameters; checking again would only cost time.
+            if i <= 1 and copier.studied:
+                # An earlier fit has checked the parameters; checking again would only cost time.
                 # Trees compute no new inputs, so for them the same goes for finite data.
-                finite = type(model).__module__.startswith(TREES) or None
+                finite = (i == 1 and type(model).__module__.startswith(TREES)) or None
                 unchecked = sklearn_settings(skip_parameter_validation=True, assume_finite=finite)
                 stack.enter_context(unchecked())
             fitted = next(copies)

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
 from biasvar._checks import Array, as_array, as_column, as_inputs, as_targets, require_scale
 from biasvar._engine.cloning import Model, check_model, kind_of
@@ -31,7 +32,7 @@ class Data:
     def inputs(self, rows: Array, train: Array) -> Any:
         """Return a copy of some rows of X, by position, for a model fitted to the rows `train`."""
         if self.pairwise:
-            return (self.X if is_sparse(self.X) else np.asarray(self.X))[np.ix_(rows, train)]
+            return (self.X if issparse(self.X) else np.asarray(self.X))[np.ix_(rows, train)]
         if hasattr(self.X, "iloc"):  # asked for every row, pandas may hand back the same memory
             return self.X.take(rows).copy() if len(rows) == len(self) else self.X.take(rows)
         in_rows = isinstance(self.X, np.ndarray) and self.X.flags.c_contiguous
@@ -50,10 +51,8 @@ class Data:
     @cached_property
     def numbers(self) -> Array:
         """X as a table of finite floats, which is what the built-in models take."""
-        if is_sparse(self.X):
-            raise TypeError(
-                "The built-in models need a dense X. Use X.toarray(), or a scikit-learn model."
-            )
+        if issparse(self.X):
+            raise TypeError("A built-in model needs a dense X. Use X.toarray(), or scikit-learn's.")
         require_scale(inputs := as_inputs(self.X), "X")
         return inputs
 
@@ -66,7 +65,7 @@ class Data:
     def units(self) -> Array:
         """For each row, the number of its group, from 0. Without groups each row is its own."""
         if self.groups is None:
-            return np.arange(len(self))
+            return self.given(np.arange(len(self)))
         return np.unique(self.groups, return_inverse=True)[1]
 
     @cached_property
@@ -142,15 +141,11 @@ def _are_words(y: Any) -> bool:
     return all(isinstance(v, str) for v in values) and 2 * len(set(values)) <= len(values)
 
 
-def is_sparse(X: Any) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
-
-
 def _as_table(X: Any) -> Any:
     """Return X with one row per case. A 1-D X becomes a column, unless it is a list of texts."""
     if type(X).__name__ == "LazyFrame":
         raise TypeError("X is a LazyFrame, which has no rows yet. Pass X.collect().")
-    if is_sparse(X):
+    if issparse(X):
         X = X.tocsr()
     elif not hasattr(X, "columns"):
         array = as_array(X, "X")

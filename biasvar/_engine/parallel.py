@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
+from itertools import starmap
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -36,29 +37,25 @@ def run(
 ) -> list[T]:
     """Return ``[work(*task) for task in tasks]``, each done within the context ``limit()``."""
     with limit(), cloning.restored_globals():
-        if len(tasks) == 1:
-            return [work(*tasks[0])]
-        from tqdm import tqdm
-
-        # With miniters above 1, tqdm's own thread shows the bar even while the first task runs.
-        pace = {"delay": PATIENCE, "maxinterval": PATIENCE, "miniters": 2}
-        results = _results(work, tasks, n_jobs, limit)
-        return [*tqdm(results, "Refitting", len(tasks), leave=False, unit="part", **pace)]
+        return [work(*tasks[0])] if len(tasks) == 1 else [*_results(work, tasks, n_jobs, limit)]
 
 
 def _results(work: Callable[..., T], tasks: Any, n_jobs: int | None, limit: Any) -> Iterable[T]:
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
+    from tqdm import tqdm
 
     # The multiprocessing backend cannot send a lambda. loky can, and runs local processes too.
     active = get_active_backend()[0]
     backend = "loky" if type(active).__name__ == "MultiprocessingBackend" else None
     form = "generator" if backend or active.supports_return_generator else "list"
-    workers = Parallel(n_jobs, backend, return_as=form)
-    if workers.n_jobs == 1:
-        return (work(*task) for task in tasks)
-    settings = sklearn_settings()  # they belong to one thread of one process, so take them along
-    return workers(delayed(_within)(settings, limit, work, *task) for task in tasks)
+    workers, results = Parallel(n_jobs, backend, return_as=form), starmap(work, tasks)
+    if workers.n_jobs != 1:
+        settings = sklearn_settings()  # they belong to one thread, so take them along
+        results = workers(delayed(_within)(settings, limit, work, *task) for task in tasks)
+    # With miniters above 1, tqdm's own thread shows the bar even while the first task runs.
+    pace = {"delay": PATIENCE, "maxinterval": PATIENCE, "miniters": 2}
+    return tqdm(results, "Refitting", len(tasks), leave=False, unit="part", **pace)
 
 
 def _within(settings: Any, limit: Any, work: Callable[..., T], *task: Any) -> T:

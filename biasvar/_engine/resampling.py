@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby, islice, product
+from itertools import groupby, islice, product
 from typing import Any
 
 import numpy as np
@@ -19,48 +19,31 @@ from biasvar._engine.splitting import Derived, Split, Splits, inner_splits
 Models = Sequence[Model]
 Reader = Callable[[Array, Model, Array], Any]  # (training rows, the fit to them, rows to read)
 Reducer = Callable[[Any, Array], Any]  # (predictions, at which rows) -> what is kept of them
-Kept = list[Sequence[Any]]  # of one split: for each set of rows that was read, for each model
+Kept = Sequence[Sequence[Any]]  # of one split: for each set of rows that was read, for each model
 
 
 def fit_stacked(
     models: Models, data: Data, splits: Splits, reduce: Reducer, n_jobs: int | None
 ) -> list[Kept]:
     """Fit built-in models to every split, a tuple of row positions (train, *queries)."""
-
-    def work(part: Array) -> list[Kept]:
-        return list(_batch(models, data, (splits[i] for i in part), reduce))
-
     # A small job stays in one part, where all its splits can be fitted at once.
-    parts = _parts(splits, 1 + len(splits) * data.numbers.size // (8 * BATCH_FLOATS))
-    return list(chain(*parallel.run(work, [*zip(parts)], n_jobs)))
+    count = min(1 + len(splits) * data.numbers.size // (8 * BATCH_FLOATS), len(splits), PARTS**2)
+    parts = np.array_split(np.arange(len(splits)), count)
+    tasks = [(models, data, map(splits.__getitem__, part), reduce) for part in parts]
+    return sum(parallel.run(_batch, tasks, n_jobs), [])
 
 
 def fit_looped(
     models: Models, data: Data, splits: Splits, read: Reader, seed: int, n_jobs: int | None
 ) -> list[Kept]:
     """Fit a fresh copy of any models to every split, with seeds that do not depend on `n_jobs`."""
+    seeds, copiers, count = parallel.spawn(seed, len(splits)), map(Copier, models), len(models)
 
-    def task(seeded: tuple[Array, int], copier: Copier) -> Any:
-        # The first split has checked the parameters, and checking again would only cost time.
-        part, seed = seeded
-        checked = True if part[0] and n_jobs in (None, 1) else None
-        return copier, data, [splits[i] for i in part], read, seed, checked
+    def task(i: int, copier: Copier) -> Any:  # a worker is sent one model and one split
+        return copier, data, splits[i], read, seeds[i]
 
-    # A worker is sent one model and its own splits, so that all have work and little to read.
-    parts = _parts(splits, len(splits))
-    seeded = zip(parts, parallel.spawn(seed, len(parts)), strict=True)
-    done = parallel.run(_loop, Derived([*product(seeded, map(Copier, models))], task), n_jobs)
-    by_model = (chain(*done[m :: len(models)]) for m in range(len(models)))
-    return [[*zip(*split, strict=True)] for split in zip(*by_model, strict=True)]
-
-
-def _parts(splits: Splits, most: int) -> list[Array]:
-    return np.array_split(np.arange(len(splits)), min(len(splits), most, PARTS**2))
-
-
-def _loop(copier: Copier, data: Data, splits: Splits, read: Reader, seed: int, checked: Any) -> Any:
-    with parallel.sklearn_settings(skip_parameter_validation=checked)():
-        return [_fit(copier, data, split, read, seed + i) for i, split in enumerate(splits)]
+    done = parallel.run(_fit, Derived([*product(range(len(splits)), copiers)], task), n_jobs)
+    return [[*zip(*done[i : i + count], strict=True)] for i in range(0, len(done), count)]
 
 
 def _fit(copier: Copier, data: Data, split: Split, read: Reader, seed: int) -> list[Any]:
@@ -122,9 +105,9 @@ class Renumbered:
         return self.model.__sklearn_tags__()
 
 
-def _batch(models: Models, data: Data, splits: Iterator[Split], reduce: Reducer) -> Iterator[Kept]:
+def _batch(models: Models, data: Data, splits: Iterator[Split], reduce: Reducer) -> list[Kept]:
     """Fit built-in models to stacks of splits of one shape, as many as fit in the cache."""
-    X = data.numbers
+    X, done = data.numbers, list[Kept]()
     for lengths, alike in groupby(splits, lambda split: [len(rows) for rows in split]):
         size = max(1, BATCH_FLOATS // (max(lengths) * X.shape[1]))
         while stack := list(islice(alike, size)):
@@ -135,4 +118,5 @@ def _batch(models: Models, data: Data, splits: Iterator[Split], reduce: Reducer)
             for each in answers:
                 kept.append([list(map(reduce, *pair)) for pair in zip(each, queries, strict=True)])
             for s in range(len(stack)):
-                yield [[model[q][s] for model in kept] for q in range(len(queries))]
+                done.append([[model[q][s] for model in kept] for q in range(len(queries))])
+    return done

@@ -12,6 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
+from scipy.sparse import issparse
 from sklearn import config_context, dummy, ensemble
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -30,7 +31,7 @@ from sklearn.preprocessing import (
 
 from biasvar._checks import Array, require_memory
 from biasvar._engine.cloning import Model
-from biasvar._engine.observed import Data, is_sparse
+from biasvar._engine.observed import Data
 from biasvar._engine.scores import Scorer
 from biasvar._engine.splitting import Split
 from biasvar.losses import brier_loss, zero_one_loss
@@ -60,7 +61,7 @@ def references(scorer: Scorer, splits: Sequence[Split]) -> References:
     place = np.random.default_rng(scorer.seed).permutation(len(data))
 
     def thinned(train: Array, most: int) -> Array:
-        return train[np.sort(place[train].argsort()[:most])]
+        return train[np.sort(place[data.given(train)].argsort()[:most])]
 
     most = CELLS // min(int(np.prod(data.X.shape[1:])), WIDE)
     splits = [(thinned(train, most), test) for train, test in splits]
@@ -174,7 +175,7 @@ def blend(errors: Array) -> Array:
 def _reader(X: Any) -> tuple[Model, list[str]]:
     """Return a step that turns X into standardized numbers, and the columns that it cannot read."""
     columns, unread = None, []
-    if is_sparse(X):
+    if issparse(X):
         filled = np.asarray((X != 0).sum(axis=0)).ravel()
         columns = np.sort(np.argsort(-filled, kind="stable")[:WIDE])
         require_memory(3 * X.shape[0] * len(columns), "The references' inputs")
@@ -197,7 +198,7 @@ def _reader(X: Any) -> tuple[Model, list[str]]:
 
 def as_frame(X: Any, columns: Array | None = None) -> pd.DataFrame:
     """Return any table as columns of floats and of text. A date gives its place in the calendar."""
-    if is_sparse(X):
+    if issparse(X):
         X = X.tocsr()[:, columns].toarray()
     if not hasattr(X, "columns"):
         X = pd.DataFrame(np.asarray(X).reshape(len(X), -1))

@@ -1,10 +1,11 @@
 """Scores models on the splits of one data set: the step that all cross-validation shares."""
 
 import copy
-import pickle
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakSet
 
@@ -16,13 +17,12 @@ from biasvar._engine import fitting, parallel
 from biasvar._engine.cloning import Model, with_parameter
 from biasvar._engine.observed import Data, as_data
 from biasvar._engine.resampling import Kept, Models, Reducer, fit_looped, fit_stacked
-from biasvar._engine.splitting import FEW, Derived, Folds, Splits, as_splits
+from biasvar._engine.splitting import FEW, Derived, Folds, Split, Splits, as_splits
 from biasvar.models import KernelRidge, Ridge
 
 UNITS = {"squared": "squared error", "absolute": "absolute error"}
 UNITS |= {"0-1": "error rate", "brier": "Brier score"}
 LEAST_CHANCE = np.finfo(float).eps  # as in scikit-learn: one sure mistake costs 36, not infinity
-KEPT_BYTES = 2**28  # for the fits that wait to give a training error
 MOST_MAGNIFIED = 1e7  # how far a shortcut may magnify rounding: that leaves eight digits
 
 
@@ -85,9 +85,7 @@ class Scorer:
         if self.data.weights is None:
             return values.sum() / len(values)
         if not (weights := self.data.weights[rows]).any():
-            raise ValueError(
-                "sample_weight is 0 in every row of a fold. Drop the rows of weight 0."
-            )
+            raise ValueError("sample_weight is 0 in every row of a fold. Drop such rows.")
         return values @ weights / weights.sum()
 
     def mean_loss(self, found: Any, rows: Array) -> float:
@@ -159,7 +157,25 @@ class Scorer:
                     folds[mine, rows] = [self.losses(y[rows] - r[0], rows) for r in missed]
         return Scores(folds @ np.ones(len(y)) / len(y), folds, train / len(y))
 
-    def growing_ridge(self, model: Model, splits: Splits, sizes: Array) -> Scores | None:
+    def growing(self, model: Model, splits: Splits, turns: Any, sizes: Array) -> Scores:
+        """Score the model on the first rows to join each training set, at each of the sizes."""
+        if quick := self._ridge(model, splits, turns, sizes):
+            return quick
+        if self.fast([model]):
+            require_memory(model.floats(sizes[-1], self.data.numbers.shape[1]), "The largest fit")
+        order = lru_cache(FEW)(lambda i: turns(splits[i][0]))
+
+        def part(size: int, i: int) -> Split:
+            train, test = splits[i]
+            joined = np.zeros(len(train), bool)
+            joined[order(i)[:size]] = True
+            return (rows := train.compress(joined)), rows, test  # in their own order: maybe time's
+
+        parts = Derived([*product(sizes, range(len(splits)))], part)  # one job keeps workers busy
+        found: Array = np.array(self.fit([model], parts, self.mean_loss)).reshape(len(sizes), -1, 2)
+        return self.pooled(found[..., 1], found[..., 0].mean(axis=1), splits)
+
+    def _ridge(self, model: Model, splits: Splits, turns: Any, sizes: Array) -> Scores | None:
         """Score ridge on the first rows of each training set, or return None if this cannot.
 
         With Z = [X, 1, y], a fit and its squared error follow from ZᵀZ, a running sum over rows.
@@ -174,9 +190,9 @@ class Scorer:
             Z -= Z[:: 1 + len(Z) // 256].mean(axis=0)  # any centre will do, and this saves digits
             Z[:, p] = 1
         penalty = np.diag(np.append(np.full(p, model.alpha), not model.fit_intercept))
-        errors, weights = [], []
+        errors = []
         for train, test in splits:
-            pieces = np.split(Z.take(train[: sizes[-1]], axis=0), sizes[:-1])
+            pieces = np.split(Z.take(train[turns(train)[: sizes[-1]]], axis=0), sizes[:-1])
             grams = np.cumsum([piece.T @ piece for piece in pieces], axis=0)
             system = grams[:, :-1, :-1] + penalty
             try:
@@ -193,9 +209,8 @@ class Scorer:
             missed = miss @ Z.take(test, axis=0).T
             counts = np.minimum(sizes, len(train))
             errors.append([trained / counts, np.vecdot(missed, missed) / len(test)])
-            weights.append(len(test))
         training, held_out = np.transpose(errors, (1, 2, 0))
-        return Scores(held_out @ weights / sum(weights), held_out, training.mean(axis=1))
+        return self.pooled(held_out, training.mean(axis=1), splits)
 
 
 def set_up(
@@ -214,15 +229,13 @@ def set_up(
     loss = losses.as_loss(loss, classifier=data.classifier, real_data=True)
     for_splits, for_fits = parallel.spawn(seed, 2)
     rng = np.random.default_rng(for_splits)
-    return Scorer(data, loss, for_fits, n_jobs, scoring), *as_splits(cv, data, rng), rng
-
-
-def arranged(scorer: Scorer, splits: Splits) -> tuple[Scorer, Splits]:
-    """Copy the rows once into the order of shuffled folds, so that a fit can read straight on."""
-    if not isinstance(splits, Folds) or splits.order is None:
-        return scorer, splits
-    data = replace(scorer.data.subset(splits.order), places=splits.order)
-    return replace(scorer, data=data), Folds(splits.pile, splits.piles, np.arange(len(data)))
+    splits, name = as_splits(cv, data, rng)
+    if isinstance(splits, Folds) and splits.order is not None:
+        # Copy the rows once into their shuffled order, so that every fit can read straight on.
+        data = replace(data.subset(splits.order), places=splits.order)
+        folds = Folds(splits.pile, splits.piles, np.arange(len(data)))
+        splits = list(folds) if len(folds) <= FEW else folds
+    return Scorer(data, loss, for_fits, n_jobs, scoring), splits, name, rng
 
 
 def as_grid(tune: Any) -> dict[str, tuple[Any, ...]]:
@@ -236,7 +249,7 @@ class HeldOut:
     """Models' losses on held-out rows. Their training error is measured if it is asked for.
 
     For k-NN or an SVM, predicting the training rows would be most of the work. So the newest
-    result keeps its fits, if they are few or small, and any other refits from the same seeds.
+    result keeps its fits, if they are few or quick, and any other refits from the same seeds.
     """
 
     _keeping: ClassVar[WeakSet[Any]] = WeakSet()
@@ -248,12 +261,10 @@ class HeldOut:
         while self._keeping:
             self._keeping.pop().fits = []
         count, start = sum(len(splits) for _, splits in jobs), time.perf_counter()
-        keep = None if scorer.n_jobs in (None, 1) else False  # fetching a worker's fit is slow
+        here = scorer.n_jobs in (None, 1) and count <= FEW**2  # fetching a worker's fit is slow
 
         def read(train: Array, fitted: Model, rows: Array) -> Any:
-            nonlocal keep
-            if keep is None:
-                keep = count <= FEW or count * _bytes((fitted, train)) <= KEPT_BYTES
+            keep = here and (count <= FEW or time.perf_counter() - start < parallel.PATIENCE)
             return scorer.losses(scorer.read(train, fitted, rows), rows), [(fitted, train)] * keep
 
         for model, splits in jobs:
@@ -264,6 +275,8 @@ class HeldOut:
             for (((missed, fits),),) in found:
                 self.losses.append(missed)
                 self.fits += fits
+        if len(self.fits) < count:
+            self.fits = []
         self.slow = time.perf_counter() - start > parallel.PATIENCE
         self._keeping.add(self)
         # The caller may change the data, the model or scikit-learn's settings in the meantime.
@@ -290,13 +303,6 @@ class HeldOut:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"known": self.train()}
-
-
-def _bytes(fit: Any) -> float:
-    try:
-        return len(pickle.dumps(fit))
-    except Exception:  # each library has its own way to refuse
-        return np.inf
 
 
 def leaves_each_row_out(splits: Splits) -> bool:

@@ -16,13 +16,13 @@ Splits = Sequence[Split]
 FEW = 10  # so many splits, or their fits, may be held in memory at once
 
 
-def joining(splits: Splits, data: Data, rng: Rng) -> Callable[[Array], Array]:
+def joining(data: Data, rng: Rng) -> Callable[[Array], Array]:
     """Return a function that gives the order in which some rows join a growing training set.
 
     Every beginning is a fair smaller data set: groups come whole, one after another, and a
     classifier's classes keep their shares.
     """
-    if isinstance(splits, Folds) and splits.order is not None:  # shuffled so already
+    if data.places is not None:  # shuffled so already
         return lambda rows: np.arange(len(rows))
     place = _rows(data, _mixed(data, rng)).argsort()
 
@@ -64,7 +64,7 @@ def _dealt(data: Data, units: Array, piles: int) -> Array:
 
 
 class Folds(Sequence[Split]):
-    """Each pile is held out in turn. A split is made when it is asked for, and only a few are kept.
+    """Each pile is held out in turn. A split is made when it is asked for, to save memory.
 
     Its rows come in `order`, if one is given, so that no model meets them sorted by label.
     """
@@ -72,17 +72,13 @@ class Folds(Sequence[Split]):
     def __init__(self, pile: Array, piles: int, order: Array | None = None) -> None:
         self.rows = np.arange(len(pile)) if order is None else order
         self.pile, self.piles, self.order = pile[self.rows], piles, order
-        self.made: dict[int, Split] = {}
 
     def __len__(self) -> int:
         return self.piles
 
     def __getitem__(self, i: Any) -> Any:
-        if i in self.made:
-            return self.made[i]
         held_out = self.pile == range(self.piles)[i]
-        split = self.rows.compress(~held_out), self.rows.compress(held_out)
-        return self.made.setdefault(i, split) if self.piles <= FEW else split
+        return self.rows.compress(~held_out), self.rows.compress(held_out)
 
 
 @dataclass(frozen=True)

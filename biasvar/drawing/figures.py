@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 from .controls import MAX_FRAMES, Control
-from .frames import Frame, checksums, encode, frame_axes, pack
+from .frames import Frame, encode, frame_axes, pack
 from .page import block, static
 
 MAX_NUMBERS = 20_000_000  # over all the frames of one figure
@@ -32,9 +32,7 @@ def _image(png: bytes, alt: str) -> str:
 
 def _check_words(caption: str, alt: str) -> None:
     if not caption.strip() or not alt.strip():
-        raise ValueError(
-            "a figure needs a caption that states its point and an alt that describes it"
-        )
+        raise ValueError("a figure needs a caption with its point and an alt that describes it")
 
 
 class Figure:
@@ -49,7 +47,6 @@ class Figure:
             self.start = self.start * len(control.values) + control.start
         self._axes = frame_axes(frames)
         packed = pack(frames, self._axes)
-        self.checksums = ", ".join(checksums(packed))
         self.packed = encode(packed | {"controls": [each.texts for each in controls.values()]})
 
     def _summary(self) -> list[str]:
@@ -78,8 +75,7 @@ class Figure:
         markup = shell(self.caption, self.alt, _image(self.png(), self.alt), under, self.packed)
         return f'{markup}<script type="module">{static("figure.js")}showAll();</script>'
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, str]]:
-        return {"text/html": self.html()}, {"checksums": self.checksums}
+    _repr_html_ = html
 
 
 class Picture:

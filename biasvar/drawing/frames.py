@@ -5,7 +5,7 @@ import gzip
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -111,21 +111,3 @@ def encode(packed: Mapping[str, Any]) -> str:
     rows = [np.diff(row.astype(int), 2, prepend=[0, 0]).tolist() for row in packed["rows"]]
     text = json.dumps({**packed, "rows": rows}, separators=(",", ":"), default=float)
     return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
-
-
-def checksums(packed: Mapping[str, Any]) -> Iterable[str]:
-    """Summarize what each colour draws over all frames, rounded so that any CPU agrees.
-
-    A committed notebook keeps these in an output's metadata, so its test sees a figure change.
-    """
-    rows = [1 + (row / UNIT).clip(0, 1) for row in packed["rows"]]
-    weights = [
-        np.mean([rows[shape["x"]] @ rows[y] ** 2 / max(len(rows[y]), 1) for y in shape["y"]] or 0)
-        for shape in packed["shapes"]
-    ]
-    drawn = defaultdict(list)
-    for frame in packed["frames"]:
-        for i in (i for panel in frame["panels"] for i in panel["shapes"]):
-            drawn[packed["shapes"][i]["color"]].append(weights[i])
-    yield from (f"{color} {np.mean(values):.3f}" for color, values in drawn.items())
-    yield from (" ".join(text for _, text in axis["ticks"]) for axis in packed["axes"])

@@ -18,6 +18,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from book.tools import KERNEL_ENVIRONMENT, OPTIONAL, ROOT, SOLUTION
+from book.tools.checksums import checksums
 
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 TARGET = re.compile(r"\([\w-]+\)=")
@@ -119,8 +120,8 @@ def keep_text(cell: NotebookNode) -> None:
         if "traceback" in output:  # it names folders on the author's machine
             output.traceback = [f"{output.ename}: {output.evalue}"]
         if "data" in output:
+            output.metadata = checksums(output.data.get("text/html", ""))
             output.data = {key: text for key, text in output.data.items() if key == "text/plain"}
-            output.metadata = {k: v for k, v in output.metadata.items() if k == "checksums"}
 
 
 def execute(notebook: NotebookNode, folder: Path) -> None:

@@ -66,7 +66,6 @@ def store_pictures(cell: NotebookNode) -> None:
         cell.outputs = []
     cell.outputs = [output for output in cell.outputs if WIDGET not in output.get("data", {})]
     for output in cell.outputs:
-        output.get("metadata", {}).pop("checksums", None)
         if still := STILL.search(output.get("data", {}).get("text/html", "")):
             output.data["image/png"] = still[1]
 

@@ -1,10 +1,8 @@
 """Figures, controls and quizzes, as far as they can be checked without a browser."""
 
 import base64
-import gzip
 import io
 import itertools
-import json
 from collections import Counter
 
 import numpy as np
@@ -28,6 +26,7 @@ from biasvar.drawing import (
 from biasvar.drawing.figures import shell
 from biasvar.drawing.frames import HOLE, UNIT
 from biasvar.laboratory import Canvas
+from book.tools.checksums import checksums, unpack
 from tests.drawing import gallery
 
 WORDS = {"caption": "A caption.", "alt": "A picture."}
@@ -37,8 +36,7 @@ OPTION = ("text", "why")
 
 
 def unpacked(shown):
-    data = json.loads(gzip.decompress(base64.b64decode(shown.packed)))
-    return data | {"rows": [np.cumsum(np.cumsum(row)) for row in data["rows"]]}
+    return unpack(shown.packed)
 
 
 def test_frames_follow_the_order_of_the_controls():
@@ -92,7 +90,8 @@ def test_the_checksums_notice_a_change_in_a_later_frame_but_not_rounding():
 
         return explore(frame, slope=Slider([1, 2, 3]), **WORDS)
 
-    assert shown(0).checksums == shown(1e-12).checksums != shown(0.01).checksums
+    plain, rounded, changed = (checksums(shown(change).html()) for change in (0, 1e-12, 0.01))
+    assert plain == rounded != changed
     assert repr(shown(0)).split("\n")[:-1] == ["Figure: A caption.", "slope = 1", "slope: 1"]
 
 
@@ -106,10 +105,8 @@ def test_a_value_takes_the_colour_of_its_mark_and_a_true_minus_sign():
 
 def test_one_definition_gives_a_page_and_a_still():
     moving = gallery.lines()
-    bundle, metadata = moving._repr_mimebundle_()
-    assert list(bundle) == ["text/html"] and metadata == {"checksums": moving.checksums}
-    assert moving.packed in bundle["text/html"]
-    assert base64.b64encode(moving.png()).decode() in bundle["text/html"]
+    assert moving.packed in moving._repr_html_()
+    assert base64.b64encode(moving.png()).decode() in moving._repr_html_()
     assert len(Image.open(io.BytesIO(moving.png())).getcolors()) > 10
 
 

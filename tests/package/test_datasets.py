@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from importlib.resources import files
 
 import numpy as np
@@ -63,11 +61,6 @@ def test_every_file_is_credited():
     credits = (folder / "README.md").read_text(encoding="utf-8").splitlines()
     shipped = {file.name for file in folder.iterdir() if file.name.endswith(".csv")}
     assert {line.removeprefix("## ") for line in credits if line.startswith("## ")} == shipped
-
-
-def test_pandas_loads_only_on_use():
-    code = "import sys, biasvar.datasets; print('pandas' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_cars_give_their_known_line():

@@ -91,7 +91,7 @@ def test_halves_and_held_out_rows_share_no_group(sizes):
     groups = np.repeat(np.arange(len(sizes)), sizes)
     plan = plan_for(bv.KNN(1), groups, groups, groups)
     for train, held_out in plan.splits:
-        parts = [set(groups[rows]) for rows in (*plan.cut(train, 2), held_out)]
+        parts = [set(plan.scorer.data.X[rows, 0]) for rows in (*plan.cut(train, 2), held_out)]
         assert len(parts[0]) == len(parts[1]) > 0
         assert len(set.union(*parts)) == sum(map(len, parts))
 

@@ -174,7 +174,7 @@ def test_one_neighbour_search_serves_every_k(levels, monkeypatch):
     for options in {"cv": 3}, {"cv": ms.KFold(3)}, {"groups": X[:, 0] * 3 // levels, "cv": 3}:
         slow = bv.validation_curve(looped(bv.KNN()), X, y, "k", [9, 2], **options)
         with monkeypatch.context() as patch:
-            patch.delattr(resampling, "_loop")
+            patch.delattr(resampling, "_fit")
             fast = bv.validation_curve(bv.KNN(), X, y, "k", [9, 2], **options)
         assert_allclose(fast.folds, slow.folds)
         assert_allclose(fast.train, slow.train)
