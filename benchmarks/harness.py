@@ -40,10 +40,11 @@ def compare(case: Case) -> bool:
     ratio = theirs / ours
     goal = f"{case.target:.3g}×" + ("" if ratio >= case.target else ", missed")
     shown = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2f}"
-    cells = [case.work, case.peer, _duration(ours), _duration(theirs), f"{shown}×", goal]
+    cells = [case.work, case.peer, duration(ours), duration(theirs), f"{shown}×", goal]
     print(f"| {' | '.join(cells)} |", flush=True)
     return ratio >= case.target
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
+    """Write a time to three digits."""
     return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"

@@ -8,14 +8,13 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from sklearn import ensemble, kernel_ridge, linear_model, model_selection, neighbors, svm
+from sklearn import ensemble, linear_model, model_selection, neighbors
 from threadpoolctl import threadpool_limits
 
 import biasvar as bv
 from benchmarks.harness import Case, compare
 
 SQUARED = "neg_mean_squared_error"
-LEVEL = 0.9  # both sides make the same fits, so the aim is 1, and timings scatter by a tenth
 
 
 def table(n: int, p: int) -> tuple[Any, Any]:
@@ -96,34 +95,6 @@ def growing(n: int, p: int) -> Case:
     )
 
 
-def one_model(name: str, model: Any, n: int, twin: Any = None, scoring: Any = None) -> Case:
-    """The 5-fold error of one model, where nearly all the work is the model's own."""
-    (X, y), cv = table(n, 10), model_selection.KFold(5)
-    y, twin = y > 0 if scoring else y, model if twin is None else twin
-    return Case(
-        f"cv_error of {name}, {n:,} × 10",
-        "cross_val_score",
-        lambda: bv.cv_error(model, X, y, cv, scoring=scoring),
-        lambda: model_selection.cross_val_score(twin, X, y, cv=cv, scoring=scoring or SQUARED),
-        lambda ours, theirs: close(ours.folds, -theirs),
-        LEVEL,
-    )
-
-
-def any_curve(n: int) -> Case:
-    """A validation curve of a model that has no fast path."""
-    (X, y), cv, Cs = table(n, 10), model_selection.KFold(5), [0.1, 1, 10]
-    options = {"param_name": "C", "param_range": Cs, "cv": cv, "scoring": SQUARED}
-    return Case(
-        f"SVR validation curve, 3 penalties, {n:,} × 10",
-        "validation_curve",
-        lambda: bv.validation_curve(svm.SVR(), X, y, "C", Cs, cv),
-        lambda: model_selection.validation_curve(svm.SVR(), X, y, **options),
-        same_curves,
-        LEVEL,
-    )
-
-
 def first_diagnosis(n: int) -> Case:
     """A diagnosis with nothing to reuse, beside one cross-validation of a boosted model."""
     (X, y), seeds = table(n, 10), count()
@@ -141,20 +112,6 @@ CASES = [
     leave_one_out(500, 20),
     neighbours(1000, 5),
     growing(2000, 20),
-    one_model("scikit-learn's k-NN", neighbors.KNeighborsRegressor(), 4000),
-    one_model("an SVR", svm.SVR(), 1000),
-    one_model("a forest of 20", ensemble.RandomForestRegressor(20, random_state=0), 500),
-    one_model(
-        "logistic regression, by AUC", linear_model.LogisticRegression(), 4000, None, "roc_auc"
-    ),
-    one_model("bv.KNN", bv.KNN(5), 4000, neighbors.KNeighborsRegressor()),
-    one_model(
-        "bv.KernelRidge",
-        bv.KernelRidge(1, width=1),
-        1000,
-        kernel_ridge.KernelRidge(kernel="rbf", gamma=0.5),
-    ),
-    any_curve(500),
     first_diagnosis(4000),
 ]
 

@@ -1,6 +1,6 @@
 """Five small real data sets, shipped with the package. Credits are in ``data/README.md``."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
 
@@ -127,5 +127,4 @@ def co2() -> pd.DataFrame:
 
 
 def _read(name: str, dates: tuple[str, ...] = ()) -> pd.DataFrame:
-    with (files("biasvar") / "data" / name).open("rb") as file:
-        return pd.read_csv(file, parse_dates=list(dates))
+    return pd.read_csv(Path(__file__).parent / "data" / name, parse_dates=list(dates))

@@ -13,9 +13,9 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -147,8 +147,7 @@ def diagnose(
     )
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     """What a model's fits at one training size showed, on the held-out rows of every split."""
 
     n: int

@@ -109,6 +109,5 @@ def errors(
             checked = loss if loss is log_loss else partial(apply_loss, loss)
             true = expected(world.truth(points), costs(checked, tested, world.labels)).mean(axis=1)
         else:
-            labels = experiment.fresh_labels(rng, len(tested), points)
-            true = experiment.losses(tested, labels).mean(axis=1)
+            true = experiment.fresh_losses(rng, tested, points).mean(axis=1)
         yield batch, true, experiment.losses(trained, batch.y)

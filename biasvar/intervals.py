@@ -145,15 +145,11 @@ class Estimate:
 
 def half_width(parts: Array) -> Array:
     """Return the half-width of Student's 95% interval for the mean along the first axis."""
-    if len(parts) < 2:
-        return np.full(parts.shape[1:], np.inf)
-    return _student(len(parts)) * parts.std(axis=0, ddof=1) / len(parts) ** 0.5
-
-
-def _student(count: int) -> float:
     from scipy.special import stdtrit
 
-    return stdtrit(count - 1, 0.975)
+    if len(parts) < 2:
+        return np.full(parts.shape[1:], np.inf)
+    return stdtrit(len(parts) - 1, 0.975) * parts.std(axis=0, ddof=1) / len(parts) ** 0.5
 
 
 def mean_interval(parts: Any) -> Estimate:
@@ -173,7 +169,7 @@ def skewed_interval(parts: Any) -> Estimate:
     if (count := len(parts)) < 3:
         return mean_interval(parts)
     mean, half = parts.mean(axis=0), half_width(parts)
-    sd = np.maximum(half * count**0.5 / _student(count), 1e-150)
+    sd = np.maximum(parts.std(axis=0, ddof=1), 1e-150)
     scores = (parts - mean) / sd
     skew = np.einsum("i...,i...,i...->...", scores, scores, scores) / count
     # Hall makes u + skew u²/3 + skew² u³/27 + skew/(6 count) nearly normal, where u is the mean's

@@ -125,9 +125,7 @@ class Lab(widgets.VBox):
         return panels, values, f"With {said}. Averaged over x and {self.repeats:,} training sets."
 
     def __repr__(self) -> str:
-        return (
-            "The live lab. It needs a running kernel: open this notebook in JupyterLab or Binder."
-        )
+        return "The live lab. It needs a running kernel: open this notebook in Jupyter or Binder."
 
 
 def lab(

@@ -129,7 +129,7 @@ def _measured_error(experiment: Experiment, at: Array | None) -> Estimate:
         points, weights = inputs.weighted_points(rng, TEST_POINTS) if at is None else (at, None)
         for batch in experiment.batches(rng, sets, len(points)):
             ((fits,),) = batch.predict(points)
-            by_point = experiment.losses(fits, experiment.fresh_labels(rng, len(fits), points))
+            by_point = experiment.fresh_losses(rng, fits, points)
             losses = by_point if weights is None else by_point @ weights
             total, peaks = total + losses.sum(axis=0), largest(losses, peaks)
         return total / sets, peaks

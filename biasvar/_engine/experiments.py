@@ -104,9 +104,10 @@ class Experiment:
             return log_loss(predictions, positions(y, self.world.labels, "y"))
         return apply_loss(self.loss, predictions, y)
 
-    def fresh_labels(self, rng: Rng, sets: int, points: Array) -> Array:
-        """Draw a label at each point, anew for each of several training sets."""
-        return self.world.label(rng, np.broadcast_to(points, (sets, *points.shape)))
+    def fresh_losses(self, rng: Rng, predictions: Array, points: Array) -> Array:
+        """Return each fit's loss at each point, against a label that is drawn anew for it."""
+        X = np.broadcast_to(points, (len(predictions), *points.shape))
+        return self.losses(predictions, self.world.label(rng, X))
 
     def _tail_indices(self) -> Array:
         """Return, for each model, what theory says of its tail: see `Smoother.tail_index`."""
@@ -145,7 +146,8 @@ class Batch:
         (model,), X, y = self.experiment.models, self.X, self.y
         with noted(f"With one point left out, a fit has {y.shape[1] - 1} to learn from."):
             if self.experiment.batched:
-                return fitting.leave_one_out(model, X, y)
+                blocks = model.residuals([getattr(model, model.knob)], X, y)
+                return y - np.concatenate([missed[0] for _, _, missed in blocks], axis=1)
             points = np.ndindex(y.shape)
             jobs = ((np.delete(X[s], i, 0), np.delete(y[s], i), [X[s, [i]]]) for s, i in points)
             (found,) = self._loop(model, jobs, self.seed + 1)

@@ -78,12 +78,6 @@ def fit_smoothers(models: Any, X: Array, y: Array, *queries: Any) -> Iterator[li
             yield [predictions for predictions, _ in answers]
 
 
-def leave_one_out(model: Smoother, X: Array, y: Array) -> Array:
-    """Predict each point of each set in a stack from the set's other points, with no refit."""
-    blocks = model.residuals([getattr(model, model.knob)], X, y)
-    return y - np.concatenate([missed[0] for _, _, missed in blocks], axis=1)
-
-
 def fit_each(
     copier: Copier, jobs: Iterable[Job], seed: int, ask: Reader, classifier: bool, **options: Any
 ) -> list[list[Array]]:

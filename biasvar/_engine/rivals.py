@@ -5,8 +5,8 @@ any table into numbers.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -42,8 +42,7 @@ WIDE = 1000  # the most columns that are taken from a sparse matrix
 CALENDAR = ("dayofyear", "dayofweek", "hour")
 
 
-@dataclass(frozen=True)
-class References:
+class References(NamedTuple):
     """Each reference and its losses on the held-out rows, split after split, and their blend's."""
 
     models: dict[str, Model]

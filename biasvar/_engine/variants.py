@@ -4,9 +4,8 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from biasvar._engine.cloning import Model, with_parameter
 
@@ -53,8 +52,7 @@ FLAT = 0.002  # a relative change in the error that counts as none
 RISE = 0.01  # and one that ends a path
 
 
-@dataclass(frozen=True)
-class Knob:
+class Knob(NamedTuple):
     """One setting of a model, and the paths of values that lead away from it."""
 
     name: str

@@ -27,10 +27,7 @@ FINDINGS = {
     "bias": ("bias", "Other kinds of model find a pattern that this one misses."),
     "simpler": ("variance", "The model follows the noise: a simpler setting clearly does better."),
     "averaging": ("variance", "The fit is unsteady: averaging more fits clearly does better."),
-    "variance": (
-        "variance",
-        "Fits to different rows disagree: that is a fifth of the error or more.",
-    ),
+    "variance": ("variance", "The fit is unsteady: its variance is a fifth of the error or more."),
     "noise": ("noise", "The fit is steady, and nothing that was tried does much better."),
     "slight": ("unclear", "A steadier setting helps a little, but the variance is small."),
     "promising": ("unclear", "A change looks better, but neither term is shown to be the cause."),

@@ -64,8 +64,8 @@ def test_cross_validation_and_leaving_out(model, x):
     for k, cv in (5, PredefinedSplit(np.arange(24) % 5)), (24, "loo"):
         plain = textbook.cv_error(model, x, y, k)
         assert bv.cv_error(model, x, y, cv=cv).error == pytest.approx(plain, rel=1e-9)
-    held_out = fitting.leave_one_out(model, x[None, :, None], y[None])[0]
-    change = (held_out - y) ** 2 - (textbook.fit(model, x, y).predict(x) - y) ** 2
+    ((_, _, missed),) = model.residuals([getattr(model, model.knob)], x[None, :, None], y[None])
+    change = missed[0, 0] ** 2 - (textbook.fit(model, x, y).predict(x) - y) ** 2
     assert_allclose(np.abs(change), textbook.changes(model, x, y), atol=1e-9)
 
 
