@@ -264,7 +264,7 @@ class Plan:
         def read(train: Array, fitted: Model, rows: Array) -> int:
             return getattr(dict(parts_of(fitted)).get(prefix), "n_features_in_", shape[-1])
 
-        return fit_looped([model], data, self.splits[:1], read, 0, None)[0][0][0]
+        return fit_looped([model], data, self.splits[:1], read, [0], None)[0][0][0]
 
     def calibrated(self, model: Model) -> list[Tried]:
         """Try the same classifier with its probabilities recalibrated."""

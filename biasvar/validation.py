@@ -93,6 +93,7 @@ def cv_error(
     every fold alike. There is no interval: the folds' errors are not independent.
 
     `train` is measured when it is first read or printed. Until then the result holds a copy of X.
+    With workers or many splits, reading it refits the model, and printing skips it if that is slow.
 
     Examples
     --------

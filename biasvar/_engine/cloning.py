@@ -17,7 +17,6 @@ from biasvar.models.smoother import BuiltIn
 
 Model = Any  # any object with fit(X, y) and predict(X)
 
-_SEED_NAMES = ("random_state", "seed")
 _GLOBAL_STATE = threading.RLock()
 
 
@@ -139,7 +138,7 @@ def _takes_seed(model: Model, parameters: dict[str, Any], name: str) -> bool:
     """
     *path, last = name.split("__")
     holders = [model, *(parameters.get("__".join(path[:i])) for i in range(1, len(path)))]
-    return last in _SEED_NAMES and (not path or all(map(_from_sklearn, holders)))
+    return last in ("random_state", "seed") and (not path or all(map(_from_sklearn, holders)))
 
 
 def _from_sklearn(model: Model) -> bool:

@@ -34,16 +34,16 @@ def fit_stacked(
 
 
 def fit_looped(
-    models: Models, data: Data, splits: Splits, read: Reader, seed: int, n_jobs: int | None
+    models: Models, data: Data, splits: Splits, read: Reader, seeds: list[int], n_jobs: int | None
 ) -> list[Kept]:
-    """Fit a fresh copy of any models to every split, with seeds that do not depend on `n_jobs`."""
-    seeds, copiers, count = parallel.spawn(seed, len(splits)), map(Copier, models), len(models)
+    """Fit a fresh copy of any models to every split. The splits take the seeds in turn."""
 
     def task(i: int, copier: Copier) -> Any:  # a worker is sent one model and one split
-        return copier, data, splits[i], read, seeds[i]
+        return copier, data, splits[i], read, seeds[i % len(seeds)]
 
-    done = parallel.run(_fit, Derived([*product(range(len(splits)), copiers)], task), n_jobs)
-    return [[*zip(*done[i : i + count], strict=True)] for i in range(0, len(done), count)]
+    pairs = [*product(range(len(splits)), map(Copier, models))]
+    done = iter(parallel.run(_fit, Derived(pairs, task), n_jobs))
+    return [[*zip(*islice(done, len(models)), strict=True)] for _ in range(len(splits))]
 
 
 def _fit(copier: Copier, data: Data, split: Split, read: Reader, seed: int) -> list[Any]:

@@ -103,21 +103,21 @@ class Scorer:
         plain = self.scoring is None and self.data.weights is None
         return plain and all(map(fitting.is_smoother, models))
 
-    def fit(self, models: Models, splits: Splits, reduce: Reducer) -> list[Kept]:
-        """Fit every model to every split, and reduce what is read at each of its queries."""
+    def fit(self, models: Models, splits: Splits, reduce: Reducer, cycles: int = 1) -> list[Kept]:
+        """Fit every model to every split, and reduce what is read. Each cycle repeats the seeds."""
         if self.fast(models):
             return fit_stacked(models, self.data, splits, reduce, self.n_jobs)
 
         def read(train: Array, fitted: Model, rows: Array) -> Any:
             return reduce(self.read(train, fitted, rows), rows)
 
-        return fit_looped(models, self.data, splits, read, self.seed, self.n_jobs)
+        seeds = parallel.spawn(self.seed, len(splits) // cycles)
+        return fit_looped(models, self.data, splits, read, seeds, self.n_jobs)
 
     def scores(self, models: Models, splits: Splits, train: bool = True) -> Scores:
         """Return each model's error on each split and, if it is wanted, its training error."""
         require_memory(2 * len(models) * len(splits), "The table of errors")
-        alone = leaves_each_row_out(splits)
-        if alone and self.fast(models):
+        if (alone := leaves_each_row_out(splits)) and self.fast(models):
             return self.left_out(list(fitting.families(models)))
         asked = splits if alone or not train else Derived(splits, lambda a, b: (a, a, b))
         found: Array = np.array(self.fit(models, asked, self.mean_loss))
@@ -172,8 +172,9 @@ class Scorer:
             return (rows := train.compress(joined)), rows, test  # in their own order: maybe time's
 
         parts = Derived([*product(sizes, range(len(splits)))], part)  # one job keeps workers busy
-        found: Array = np.array(self.fit([model], parts, self.mean_loss)).reshape(len(sizes), -1, 2)
-        return self.pooled(found[..., 1], found[..., 0].mean(axis=1), splits)
+        found: Array = np.array(self.fit([model], parts, self.mean_loss, len(sizes)))
+        trained, folds = found.T.reshape(2, len(sizes), -1)
+        return self.pooled(folds, trained.mean(axis=1), splits)
 
     def _ridge(self, model: Model, splits: Splits, turns: Any, sizes: Array) -> Scores | None:
         """Score ridge on the first rows of each training set, or return None if this cannot.
@@ -271,12 +272,12 @@ class HeldOut:
             if scorer.fast([model]):
                 self.losses += [each for ((each,),) in scorer.fit([model], splits, scorer.losses)]
                 continue
-            found = fit_looped([model], scorer.data, splits, read, scorer.seed, scorer.n_jobs)
+            seeds = parallel.spawn(scorer.seed, len(splits))
+            found = fit_looped([model], scorer.data, splits, read, seeds, scorer.n_jobs)
             for (((missed, fits),),) in found:
                 self.losses.append(missed)
                 self.fits += fits
-        if len(self.fits) < count:
-            self.fits = []
+        self.fits = self.fits if len(self.fits) == count else []
         self.slow = time.perf_counter() - start > parallel.PATIENCE
         self._keeping.add(self)
         # The caller may change the data, the model or scikit-learn's settings in the meantime.
