@@ -97,6 +97,10 @@ def twins() -> Iterator[Twin]:
     yield cross("ridge, 200,000 × 10", ridge, X, y)
     yield cross("ridge by R², 200,000 × 10", ridge, X, y, "r2")
     yield growing("ridge, 200,000 × 10", ridge, X, y)
+    X, y = table(50_000, 50)
+    yield cross("bv.Ridge by R², 50,000 × 50", bv.Ridge(), X, y, "r2", twin=ridge)
+    X, y = table(3000, 400)
+    yield cross("k-NN by R², 3,000 × 400", knn, X, y, "r2")
 
     X, y = datasets.load_diabetes(return_X_y=True)
     yield cross("ridge by R², diabetes", ridge, X, y, "r2")

@@ -25,7 +25,7 @@ from sklearn.model_selection import StratifiedKFold
 from biasvar._checks import Array, Rng, Seed, as_count, noted, require_memory
 from biasvar._engine.cloning import Model, describe, with_parameter
 from biasvar._engine.observed import Data
-from biasvar._engine.parallel import one_blas_thread
+from biasvar._engine.parallel import isolated
 from biasvar._engine.resampling import fit_looped
 from biasvar._engine.rivals import references
 from biasvar._engine.scores import Scorer, as_grid, set_up
@@ -44,7 +44,7 @@ SCORED = 2000  # the most rows of a default fold that are scored, so that time g
 STRETCHES = 30  # neighbouring times are alike, so a series counts as this many independent draws
 
 
-@one_blas_thread()
+@isolated()
 def diagnose(
     model: Model,
     X: Any,

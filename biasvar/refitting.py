@@ -61,7 +61,6 @@ def refit(
     points, single = inputs.points(at)
     floats = 2 * repeats * (len(points) + experiment.n * (inputs.p + 1))
     require_memory(floats, f"Keeping {repeats:,} fits")
-
     experiment.floats = 4 * experiment.n**2  # the most of any model: all then draw alike
 
     def keep(rng: Rng, sets: int) -> list[tuple[Array, Array, Array]]:

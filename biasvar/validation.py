@@ -114,11 +114,11 @@ def cv_error(
         scores = scorer.scores([model], splits)
         error, folds, train = float(scores.error[0]), scores.folds[0], scores.train.item()
         return CVError(title, scorer.unit, scoring is not None, error, folds, train, folds, n - 1)
-    jobs, chosen = [(model, splits)], []
+    jobs, chosen = [([model], splits)], []
     if tune is not None:
         title = f"{type(model).__name__}, nested {name}"
         chosen = _choose(scorer, model, splits, tune, _inner(cv) if inner is None else inner)
-        jobs = [(_with(model, best), [split]) for best, split in zip(chosen, splits, strict=True)]
+        jobs = [([_with(model, best)], [splits[i]]) for i, best in enumerate(chosen)]
     held_out, tests = HeldOut(scorer, jobs), [test for _, test in splits]
     folds = np.array(list(map(scorer.mean, held_out.losses, tests)))
     error = float(np.average(folds, weights=list(map(scorer.weight, tests))))

@@ -52,10 +52,7 @@ class Experiment:
         if not self.classifier and kind_of(models[0]) == "classifier":
             raise ValueError(f"{describe(models[0])} is a classifier, but a World's y is a number.")
         if self.classifier and kind_of(models[0]) == "regressor":
-            raise ValueError(
-                f"{describe(models[0])} is a regressor, but a ClassWorld's losses, 0-1 and log, "
-                "need a classifier."
-            )
+            raise ValueError(f"{describe(models[0])} is a regressor, but a ClassWorld has classes.")
         if (n is None) == (design is None):
             raise ValueError("Give either n, the training set's size, or design, its fixed inputs.")
         self.models, self.n_jobs = models, n_jobs
@@ -87,7 +84,7 @@ class Experiment:
         sizes = (self.repeats + np.arange(parts)) // parts
         rngs = map(np.random.default_rng, parallel.spawn(self.seed, parts))
         tasks = list(zip(rngs, sizes.tolist(), strict=True))
-        return parallel.run(reduce, tasks, self.n_jobs, parallel.one_blas_thread)
+        return parallel.run(reduce, tasks, self.n_jobs, parallel.isolated)
 
     def batches(self, rng: Rng, sets: int, points: int) -> Iterator["Batch"]:
         """Draw `sets` training sets, in stacks small enough to be asked about so many points."""

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from biasvar._checks import Seed, as_generator
-from biasvar._engine import cloning
+from biasvar._engine.cloning import restored_globals
 
 T = TypeVar("T")
 PATIENCE = 2.0  # seconds before the progress bar appears
@@ -33,14 +33,14 @@ def sklearn_settings(**changes: Any) -> Callable[[], Any]:
 
 
 def run(
-    work: Callable[..., T], tasks: Sequence[Any], n_jobs: int | None, limit: Any = nullcontext
+    work: Callable[..., T], tasks: Sequence[Any], n_jobs: int | None, guard: Any = nullcontext
 ) -> list[T]:
-    """Return ``[work(*task) for task in tasks]``, each done within the context ``limit()``."""
-    with limit(), cloning.restored_globals():
-        return [work(*tasks[0])] if len(tasks) == 1 else [*_results(work, tasks, n_jobs, limit)]
+    """Return ``[work(*task) for task in tasks]``, each done within the context ``guard()``."""
+    with guard():
+        return [work(*tasks[0])] if len(tasks) == 1 else [*_results(work, tasks, n_jobs, guard)]
 
 
-def _results(work: Callable[..., T], tasks: Any, n_jobs: int | None, limit: Any) -> Iterable[T]:
+def _results(work: Callable[..., T], tasks: Any, n_jobs: int | None, guard: Any) -> Iterable[T]:
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
     from tqdm import tqdm
@@ -52,21 +52,21 @@ def _results(work: Callable[..., T], tasks: Any, n_jobs: int | None, limit: Any)
     workers, results = Parallel(n_jobs, backend, return_as=form), starmap(work, tasks)
     if workers.n_jobs != 1:
         settings = sklearn_settings()  # they belong to one thread, so take them along
-        results = workers(delayed(_within)(settings, limit, work, *task) for task in tasks)
+        results = workers(delayed(_within)(settings, guard, work, *task) for task in tasks)
     # With miniters above 1, tqdm's own thread shows the bar even while the first task runs.
     pace = {"delay": PATIENCE, "maxinterval": PATIENCE, "miniters": 2}
     return tqdm(results, "Refitting", len(tasks), leave=False, unit="part", **pace)
 
 
-def _within(settings: Any, limit: Any, work: Callable[..., T], *task: Any) -> T:
-    with settings(), limit():
+def _within(settings: Any, guard: Any, work: Callable[..., T], *task: Any) -> T:
+    with settings(), guard():
         return work(*task)
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Threads slow small fits down, and change the order of sums, and with it the last digits."""
-    with _controller(len(sys.modules)).limit(limits=1, user_api="blas"):
+def isolated() -> Iterator[None]:
+    """Restore the global generators, and use one BLAS thread: more are slow, and move digits."""
+    with restored_globals(), _controller(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from biasvar._checks import Array
 from biasvar._engine import parallel
-from biasvar._engine.cloning import Copier, Model, with_parameter
+from biasvar._engine.cloning import Copier, Model, restored_globals, with_parameter
 from biasvar._engine.experiments import BATCH_FLOATS, PARTS
-from biasvar._engine.fitting import fit_each, fit_smoothers
+from biasvar._engine.fitting import fit_each, fit_smoothers, is_smoother
 from biasvar._engine.observed import Data
 from biasvar._engine.splitting import Derived, Split, Splits, inner_splits
 
@@ -42,13 +42,13 @@ def fit_looped(
         return copier, data, splits[i], read, seeds[i % len(seeds)]
 
     pairs = [*product(range(len(splits)), map(Copier, models))]
-    done = iter(parallel.run(_fit, Derived(pairs, task), n_jobs))
+    done = iter(parallel.run(_fit, Derived(pairs, task), n_jobs, restored_globals))
     return [[*zip(*islice(done, len(models)), strict=True)] for _ in range(len(splits))]
 
 
 def _fit(copier: Copier, data: Data, split: Split, read: Reader, seed: int) -> list[Any]:
     """Fit any model to one split, and read it at each query."""
-    (train, *queries), (last, path) = split, _last_step(copier.model)
+    (train, *queries), (last, path) = split, last_step(copier.model)
     resplits = hasattr(last, "cv") and hasattr(last, "get_params")
     inner = last.get_params(deep=False).get("cv", "") if resplits else ""
     if type(inner).__name__ == "TimeSeriesSplit":  # it takes the rows' order for time
@@ -56,17 +56,16 @@ def _fit(copier: Copier, data: Data, split: Split, read: Reader, seed: int) -> l
     elif data.groups is not None and not isinstance(inner, str):
         folds = inner_splits(inner, data.subset(train), np.random.default_rng(seed))
         copier = Copier(with_parameter(copier.model, f"{path}cv", list(folds)))
-    y, options = data.y[train], {}
+    y, options = data.y[train], dict[str, Any](copy=False) if is_smoother(copier.model) else {}
     if data.weights is not None:
         options[_weight_name(last, path)] = data.weights[train]
-    strict = data.classifier and "xgboost" in type(last).__module__
-    if strict and not np.isin(data.classes, y).all():
+    if data.classifier and "xgboost" in str(type(last)) and not np.isin(data.classes, y).all():
         copier = Copier(Renumbered(copier.model))
     jobs = [(data.inputs(train, train), y, queries)]
     return fit_each(copier, jobs, seed, partial(read, train), data.classifier, **options)[0]
 
 
-def _last_step(model: Model) -> tuple[Model, str]:
+def last_step(model: Model) -> tuple[Model, str]:
     """Return the model, or its pipeline's last step, and the prefix of that step's parameters."""
     path = ""
     while hasattr(model, "named_steps"):

@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakSet
@@ -16,7 +16,7 @@ from biasvar._checks import Array, Rng, Seed, as_targets, as_values, require_mem
 from biasvar._engine import fitting, parallel
 from biasvar._engine.cloning import Model, with_parameter
 from biasvar._engine.observed import Data, as_data
-from biasvar._engine.resampling import Kept, Models, Reducer, fit_looped, fit_stacked
+from biasvar._engine.resampling import Kept, Models, Reducer, fit_looped, fit_stacked, last_step
 from biasvar._engine.splitting import FEW, Derived, Folds, Split, Splits, as_splits
 from biasvar.models import KernelRidge, Ridge
 
@@ -43,6 +43,7 @@ class Scorer:
     seed: int
     n_jobs: int | None
     scoring: Any = None  # minus its score stands in for the mean loss
+    show: Any = None  # off the fast paths, it is called with each fit and its training rows
 
     @property
     def unit(self) -> str:
@@ -55,6 +56,8 @@ class Scorer:
     def read(self, train: Array, fitted: Model, rows: Array) -> Any:
         """Return what a fit is judged by at some rows: predictions, probabilities or a score."""
         data, X = self.data, self.data.inputs(rows, train)
+        if self.show:
+            self.show(fitted, train)
         if self.scoring is None:
             return fitting.read(fitted, X, self.loss, data.classes if data.classifier else None)
         from sklearn.metrics import get_scorer
@@ -255,35 +258,28 @@ class HeldOut:
 
     _keeping: ClassVar[WeakSet[Any]] = WeakSet()
 
-    def __init__(self, scorer: Scorer, jobs: Sequence[tuple[Model, Splits]]) -> None:
-        self.losses: list[Array] = []
-        self.fits: list[tuple[Model, Array]] = []
-        self.known: float | None = None
+    def __init__(self, scorer: Scorer, jobs: Sequence[tuple[Models, Splits]]) -> None:
         while self._keeping:
             self._keeping.pop().fits = []
-        count, start = sum(len(splits) for _, splits in jobs), time.perf_counter()
-        here = scorer.n_jobs in (None, 1) and count <= FEW**2  # fetching a worker's fit is slow
+        count, start, fits = sum(len(splits) for _, splits in jobs), time.perf_counter(), []
 
-        def read(train: Array, fitted: Model, rows: Array) -> Any:
-            keep = here and (count <= FEW or time.perf_counter() - start < parallel.PATIENCE)
-            return scorer.losses(scorer.read(train, fitted, rows), rows), [(fitted, train)] * keep
+        def keep(fitted: Model, train: Array) -> None:  # a worker's fits stay behind with it
+            quick = count <= FEW**2 and time.perf_counter() - start < parallel.PATIENCE
+            # These hold all their training rows, and a refit costs less than keeping those.
+            bulky = fitting.is_smoother(fitted) or hasattr(last_step(fitted)[0], "kneighbors")
+            if (count <= FEW or quick) and not bulky:
+                fits.append((fitted, train))
 
-        for model, splits in jobs:
-            if scorer.fast([model]):
-                self.losses += [each for ((each,),) in scorer.fit([model], splits, scorer.losses)]
-                continue
-            seeds = parallel.spawn(scorer.seed, len(splits))
-            found = fit_looped([model], scorer.data, splits, read, seeds, scorer.n_jobs)
-            for (((missed, fits),),) in found:
-                self.losses.append(missed)
-                self.fits += fits
-        self.fits = self.fits if len(self.fits) == count else []
+        fit = partial(replace(scorer, show=keep).fit, reduce=scorer.losses)
+        self.losses = [one for job in parallel.run(fit, jobs, scorer.n_jobs) for ((one,),) in job]
+        self.fits = fits if len(fits) == count else []
+        self.known: float | None = None
         self.slow = time.perf_counter() - start > parallel.PATIENCE
         self._keeping.add(self)
         # The caller may change the data, the model or scikit-learn's settings in the meantime.
         copied = scorer.data.places is not None
         self.scorer = scorer if copied else replace(scorer, data=copy.deepcopy(scorer.data))
-        self.jobs = [(copy.deepcopy(model), splits) for model, splits in jobs]
+        self.jobs = [(copy.deepcopy(models), splits) for models, splits in jobs]
         self.settings = parallel.sklearn_settings()
 
     @property
@@ -297,7 +293,9 @@ class HeldOut:
             scorer = self.scorer
             with self.settings():
                 errors = [scorer.mean_loss(scorer.read(r, f, r), r) for f, r in self.fits]
-                errors = errors or [scorer.scores([m], splits).train[0] for m, splits in self.jobs]
+                for models, splits in () if errors else self.jobs:
+                    own = Derived(splits, lambda train, _: (train, train))
+                    errors.append(np.array(scorer.fit(models, own, scorer.mean_loss)).mean())
             self.known = float(np.mean(errors))
             del self.scorer, self.jobs, self.fits[:]
         return self.known

@@ -155,17 +155,18 @@ def _searcher(X: Array) -> Callable[[Array, int], tuple[Array, Array, Array]]:
         return distances**2, rows, 1e-13 * distances[:, -1:] ** 2
 
     def by_products(points: Array, k: int) -> tuple[Array, Array, Array]:
-        distances, rows = index.kneighbors(moved := points - centre, k)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            index = neighbors.NearestNeighbors(algorithm="brute").fit(X)
+            distances, rows = index.kneighbors(moved := points - centre, k)
         size = np.vecdot(moved, moved)[:, None] + distances[:, -1:] ** 2
         return distances**2, rows, 1e-13 * size
 
     if X.shape[1] <= 8:
         tree = KDTree(X, leafsize=32, balanced_tree=False)
         return by_tree
-    from sklearn.neighbors import NearestNeighbors
+    from sklearn import config_context, neighbors
 
-    some = X[:: 1 + len(X) // 256]
+    some = X[:: 1 + len(X) // 32]
     far = np.mean(some**2) > 1e4 * some.var(axis=0).mean()  # from 0, where dot products lose digits
-    centre = some.mean(axis=0) * far
-    index = NearestNeighbors(algorithm="brute").fit(X - centre if far else X)
+    X, centre = (X - some.mean(axis=0), some.mean(axis=0)) if far else (X, 0)
     return by_products

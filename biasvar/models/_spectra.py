@@ -114,19 +114,20 @@ class RidgePath(Spectrum):
         sets, n, p = X.shape
         floats = 4 * X.size + sets * len(alphas) * min(n, p)
         require_memory(floats, f"A fit to {n:,} × {p:,} inputs")
-        self.centre = X.mean(axis=1, keepdims=True) if self.intercept else np.zeros((sets, 1, p))
-        self.X = X - self.centre
-        self.left, s, self.V = _svd(self.X, centred=intercept)
+        self.centre = np.einsum("snp->sp", X)[:, None] / n if intercept else np.zeros((sets, 1, p))
+        self.offset = y.mean(axis=1, keepdims=True) if intercept else np.zeros((sets, 1))
+        self.X, y = X, (y - self.offset)[:, None]
+        if quick := n - intercept >= p and _tall(X, self.centre, y):
+            self.left, (s, self.V, self.projections) = None, quick
+        else:
+            self.left, s, self.V = _svd(X - self.centre, centred=intercept)
+            self.projections = (y @ self.left)[:, 0]
         self.may_fail = unique and alphas.min() == 0
         if self.may_fail and np.count_nonzero(s) < sets * p:
             raise ValueError(
                 "With alpha=0 the fit is not unique: a training set has fewer distinct inputs than "
                 "coefficients, or collinear columns. Use a positive alpha, or MinimumNorm."
             )
-        self.offset = y.mean(axis=1, keepdims=True) if self.intercept else np.zeros((sets, 1))
-        y = (y - self.offset)[:, None]
-        along = y @ self.X @ self.V / s[:, None] if self.left is None else y @ self.left
-        self.projections = along[:, 0]
         self.strength, s = s, s[:, None]
         self.gains = s / np.where(s > 0, s**2 + alphas[:, None], 1.0)
         if self.intercept:
@@ -137,7 +138,7 @@ class RidgePath(Spectrum):
     def U(self) -> Array:  # type: ignore[override]
         """With many rows this is most of the work, and a plain prediction does without it."""
         s = self.strength[:, None, : self.V.shape[2]]
-        U = self.X @ (self.V / s) if self.left is None else self.left
+        U = (self.X - self.centre) @ (self.V / s) if self.left is None else self.left
         return _append(U, U.shape[1] ** -0.5) if self.intercept else U
 
     def columns(self, X: Array) -> Array:
@@ -173,32 +174,37 @@ class RidgePath(Spectrum):
         # With few penalties, it is quicker to turn their weights than to turn every point.
         w = self.weights()
         origin = self.centre if at is None else self.centre[0]  # the sets may share their points
-        A = self.X if at is None else self.columns(at) - origin
-        means = w @ A.mT
+        means = w @ ((self.X if at is None else self.columns(at)) - origin).mT
         means += self.offset[:, None] + w @ (origin - self.centre).mT
         yield from ((means[:, i], 0.0) for i in range(count))
 
 
-def _svd(X: Array, centred: bool) -> tuple[Array | None, Array, Array]:
-    """Return U, s and V, with mere rounding in s set to zero.
+def _from_gram(gram: Any, rank: int) -> tuple[Array, Array] | None:
+    """Return s and V from XᵀX, unless it is nearly singular: this is quick, but squares errors."""
+    squares, V = (part[..., ::-1][..., :rank] for part in np.linalg.eigh(gram))
+    return (np.sqrt(squares), V) if (squares > 1e-7 * squares[:, :1]).all() else None
 
-    U is None where it can be had later, as X V / s.
-    """
-    wide = X.shape[2] > X.shape[1]
-    tall = X.mT if wide else X
-    rank = min(X.shape[1] - centred, X.shape[2])
-    gram = tall.mT @ tall
-    squares, right = np.linalg.eigh(gram)
-    squares, right = squares[:, ::-1][:, :rank], right[..., ::-1][..., :rank]
-    if (squares > 1e-7 * squares[:, :1]).all():  # several times quicker, but it squares the error
-        s = np.sqrt(squares)
-        return (right, s, tall @ (right / s[:, None])) if wide else (None, s, right)
-    if rank == X.shape[2] and (X[:, :1] != X).any(axis=1).all():
+
+def _tall(X: Array, centre: Array, y: Array) -> tuple[Array, Array, Array] | None:
+    """Return s, V and yᵀU from XᵀX, if that will do. Summed in blocks, it needs no copy of X."""
+    gram, pull, size = np.zeros(1), np.zeros(1), max(2**15 // X.shape[2], 4 * X.shape[2])
+    for i in range(0, X.shape[1], size):
+        block = X[:, i : i + size] - centre
+        gram, pull = gram + block.mT @ block, pull + y[..., i : i + size] @ block
+    found: Any = _from_gram(gram, X.shape[2])
+    if not found and (X[:, :1] != X).any(axis=1).all():
         # If only the columns' units are to blame, the Cholesky factor of XᵀX has lost no digits.
         lengths = np.sqrt(gram.diagonal(0, 1, 2))[:, None]
         if np.linalg.eigvalsh(gram / lengths / lengths.mT).min() > 1e-6:
-            _, s, V = _each_jacobi(np.linalg.cholesky(gram).mT)
-            return None, s, V
+            found = _each_jacobi(np.linalg.cholesky(gram).mT)[1:]
+    return found and (*found, (pull @ found[1])[:, 0] / found[0])
+
+
+def _svd(X: Array, centred: bool) -> tuple[Array, Array, Array]:
+    """Return U, s and V, with mere rounding in s set to zero."""
+    rank = min(X.shape[1] - centred, X.shape[2])
+    if rank < X.shape[2] and (found := _from_gram(X @ X.mT, rank)):
+        return found[1], found[0], X.mT @ (found[1] / found[0][:, None])
     if centred:  # again, or what rounding left of a constant column would pass for a small one
         X = X - X.mean(axis=1, keepdims=True)
     scale, precision = np.abs(X).max(axis=1), np.finfo(float).eps * 4 * max(X.shape[1:])

@@ -2,6 +2,7 @@
 
 import random
 import time
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import model_selection as ms
 from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import biasvar as bv
@@ -153,3 +155,25 @@ def test_a_learning_curve_that_is_too_big_is_refused_before_its_small_sizes_are_
     kernel = bv.KernelRidge(kernel=lambda a, b: pytest.fail("A fit was begun."))
     with pytest.raises(ValueError, match="The largest fit would need about 8 GiB"):
         bv.learning_curve(kernel, rows, rows)
+
+
+@pytest.mark.parametrize("model", [bv.KNN(3), KNeighborsRegressor(3)], ids=["ours", "theirs"])
+def test_a_model_that_holds_its_rows_is_let_go_and_refitted_for_its_training_error(model):
+    wide = np.random.default_rng(1).normal(size=(100, 2000))
+    theirs = ms.cross_validate(model, wide, y, cv=FOLDS, scoring="r2", return_train_score=True)
+    tracemalloc.start()
+    result = bv.cv_error(model, wide, y, FOLDS, scoring="r2")
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 2 * wide.nbytes  # five fits would hold four times the table
+    assert -result.train == pytest.approx(theirs["train_score"].mean())
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("scales", [1, np.logspace(0, 6, 40)], ids=["alike", "far apart"])
+def test_ridge_summed_in_blocks_is_scikit_learns(intercept, scales):
+    draw = np.random.default_rng(2).normal
+    inputs, labels = (draw(size=(3000, 40)) + 3) * scales, draw(size=3000)
+    ours = bv.Ridge(2, fit_intercept=intercept).fit(inputs, labels)
+    theirs = Ridge(2, fit_intercept=intercept, solver="svd").fit(inputs, labels)
+    assert_allclose(ours.predict(inputs), theirs.predict(inputs), atol=1e-8)
