@@ -75,7 +75,7 @@ def growing(name: str, model: Any, X: Any, y: Any, **options: Any) -> Twin:
 
 
 def twins() -> Iterator[Twin]:
-    """Yield the jobs: quick models and slow, on each form of data, from 178 rows to 200,000."""
+    """Yield the jobs: quick models and slow, on each form of data, from 150 rows to 200,000."""
     from lightgbm import LGBMRegressor
     from xgboost import XGBClassifier
 
@@ -133,9 +133,9 @@ def twins() -> Iterator[Twin]:
         ].mean(),
     )
 
-    wine, kinds = datasets.load_wine(return_X_y=True)
-    yield growing("naive Bayes, wine", GaussianNB(), wine, kinds, scoring="accuracy")
-    yield cross("XGBoost, wine", XGBClassifier(n_estimators=20), wine, kinds)
+    flowers, kinds = datasets.load_iris(return_X_y=True)
+    yield growing("naive Bayes, iris", GaussianNB(), flowers, kinds, scoring="accuracy")
+    yield cross("XGBoost, iris", XGBClassifier(n_estimators=20), flowers, kinds)
 
     cars = bv.datasets.cars()
     columns = (OneHotEncoder(), ["origin"]), (StandardScaler(), ["weight", "year"])

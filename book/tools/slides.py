@@ -80,8 +80,10 @@ class Chapter:
             raise ValueError(f"{{{{ {kind}: {words} }}}} matches {len(found)} parts of the chapter")
         if kind == "output":
             cell = found[0].find_parent("div", class_="cell")
-            return "".join(map(str, cell.select(".cell_output"))) if cell else ""
-        return str(found[0])
+            found = list(cell.select(".cell_output")) if cell else []
+        if not found:
+            raise ValueError(f"{{{{ output: {words} }}}} names a cell that shows nothing")
+        return "".join(map(str, found))
 
 
 def holding(words: str, tags: list[Tag]) -> list[Tag]:

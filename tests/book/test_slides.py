@@ -64,6 +64,7 @@ def test_a_deck_prints_a_page_a_slide_with_its_notes(page, site):
     ("text", "cause"),
     [
         ("{{ output: no such cell }}\n\nNotes (1 min): x", "matches 0 parts"),
+        ("{{ output: SEED = }}\n\nNotes (1 min): x", "shows nothing"),
         ("{{ box: Predict first }}\n\nNotes (1 min): x", r"matches [2-9] parts"),
         ("{eval}`stale`\n\nNotes (1 min): x", "one value"),
         ("# No notes", "slide 1 needs"),
