@@ -166,7 +166,7 @@ class Scorer:
             return quick
         if self.fast([model]):
             require_memory(model.floats(sizes[-1], self.data.numbers.shape[1]), "The largest fit")
-        order = lru_cache(FEW)(lambda i: turns(splits[i][0]))
+        order = lru_cache(FEW**2)(lambda i: turns(splits[i][0]))
 
         def part(size: int, i: int) -> Split:
             train, test = splits[i]
