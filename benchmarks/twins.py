@@ -96,6 +96,7 @@ def twins() -> Iterator[Twin]:
     X, y = table(200_000, 10)
     yield cross("ridge, 200,000 × 10", ridge, X, y)
     yield cross("ridge by R², 200,000 × 10", ridge, X, y, "r2")
+    yield cross("the same, unshuffled", ridge, X, y, "r2", cv=ms.KFold(5))
     yield growing("ridge, 200,000 × 10", ridge, X, y)
     X, y = table(50_000, 50)
     yield cross("bv.Ridge by R², 50,000 × 50", bv.Ridge(), X, y, "r2", twin=ridge)

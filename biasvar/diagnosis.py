@@ -114,7 +114,8 @@ def diagnose(
         repeats = min(max(round(budget / len(data)), 1), most)
     named = None if tune is None else named_knobs(model, as_grid(tune))
     if cv is None:
-        splits = [(train, _some(test, SCORED, rng)) for train, test in splits]
+        some = partial(rng.choice, size=SCORED, replace=False)
+        splits = [(train, some(test) if len(test) > SCORED else test) for train, test in splits]
     plan = Plan(scorer, list(splits), rng)
 
     curve = plan.learning_curve(model, as_count(repeats, "repeats", 1))
@@ -296,10 +297,6 @@ class Plan:
         skew = np.mean((sums / (spread or 1.0)) ** 3) / count**0.5
         below = 3 / skew * (np.cbrt(1 + skew * (t - skew / 6)) - 1) if abs(skew) > 1e-6 else t
         return Estimate(mean, mean - below * error, mean + t * error)
-
-
-def _some(rows: Array, most: int, rng: Rng) -> Array:
-    return rows if len(rows) <= most else rng.choice(rows, most, replace=False)
 
 
 def _require_enough(data: Data, splits: Sequence[Split]) -> None:

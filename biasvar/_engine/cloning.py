@@ -18,6 +18,7 @@ from biasvar.models.smoother import BuiltIn
 Model = Any  # any object with fit(X, y) and predict(X)
 
 _GLOBAL_STATE = threading.RLock()
+_IN_PLACE = "LinearRegression", "Ridge", "RidgeClassifier"  # copy_X does not change their fits
 
 
 def check_model(model: Model) -> None:
@@ -121,6 +122,8 @@ def _study(model: Model, X: Any, y: Any) -> tuple[Model, dict[str, Any]]:
             trial.fit(copy.copy(X), copy.copy(y))
         for name in changed - _differences(trial, template):
             setattr(template, name, copy.deepcopy(getattr(model, name)))
+    if _from_sklearn(template) and type(template).__name__ in _IN_PLACE:
+        template.copy_X = False  # every fit is handed a copy already
     parameters = template.get_params() if hasattr(template, "get_params") else {}
     return template, {
         name: value

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn import model_selection as ms
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -148,6 +149,31 @@ def test_a_fit_to_every_row_cannot_write_on_the_callers_table(form):
     result = bv.cv_error(LinearRegression(copy_X=False), table, y[:20], "loo")
     assert_array_equal(table, X[:20])
     assert result.train == pytest.approx(bv.cv_error(bv.Ridge(0), X[:20], y[:20], "loo").train)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, pd.DataFrame, csr_array])
+@pytest.mark.parametrize("weights", [None, np.linspace(1, 3, 100)], ids=["alike", "weighted"])
+@pytest.mark.parametrize("model", [LinearRegression(), Ridge(), RidgeClassifier()], ids=repr)
+def test_a_linear_model_fitted_in_place_scores_the_same_and_harms_nothing(model, weights, form):
+    table, labels = form(X + 5), y > 0 if isinstance(model, RidgeClassifier) else y
+    seen = set()
+
+    def scorer(fitted, X, y, sample_weight=None):
+        seen.add(fitted.copy_X)
+        return fitted.score(X, y, sample_weight)
+
+    result = bv.cv_error(model, table, labels, FOLDS, scoring=scorer, sample_weight=weights)
+    assert seen == {False} and model.copy_X
+    assert_array_equal(csr_array(table).toarray(), X + 5)
+    scores = []
+    for train, test in FOLDS.split(X):
+        sides = [
+            (form(X[rows] + 5), labels[rows], None if weights is None else weights[rows])
+            for rows in (train, test)
+        ]
+        fitted = type(model)().fit(*sides[0])
+        scores.append([fitted.score(*side) for side in sides])
+    assert_allclose([-result.train, result.score], np.mean(scores, axis=0))
 
 
 def test_a_learning_curve_that_is_too_big_is_refused_before_its_small_sizes_are_fitted():
