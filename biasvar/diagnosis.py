@@ -114,7 +114,7 @@ def diagnose(
         repeats = min(max(round(budget / len(data)), 1), most)
     named = None if tune is None else named_knobs(model, as_grid(tune))
     if cv is None:
-        some = partial(rng.choice, size=SCORED, replace=False)
+        some: Any = partial(rng.choice, size=SCORED, replace=False)
         splits = [(train, some(test) if len(test) > SCORED else test) for train, test in splits]
     plan = Plan(scorer, list(splits), rng)
 
